@@ -1,0 +1,52 @@
+"""The command line: argument parsing and printing around library calls."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import weedscout
+from weedscout.cli import cutouts, demo, detect, evaluate, prescribe, serve, study, train
+from weedscout.cli.common import complain
+from weedscout.errors import WeedscoutError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    demo.demo,
+    detect.detect,
+    train.train,
+    evaluate.evaluate,
+    cutouts.cutouts,
+    study.study,
+    prescribe.prescribe,
+    serve.serve,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"weedscout {weedscout.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find crop, grass weeds and broadleaf weeds in field photos, and make spray maps."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command, turning errors that the user can put right into one line."""
+    try:
+        app(arguments, prog_name="weedscout")
+    except WeedscoutError as error:
+        complain(str(error))
+        sys.exit(1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(1)

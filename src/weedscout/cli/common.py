@@ -1,0 +1,72 @@
+"""Options and terminal output that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import rich.progress
+import typer
+from rich.console import Console
+
+from weedscout.progress import Progress
+
+# Markup is off so that a file name in brackets stays text.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+OutputFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write into.")]
+ModelFile = Annotated[
+    Path | None,
+    typer.Option("--model", "-m", help="A model file. Default: the bundled maize model."),
+]
+DataFolders = Annotated[list[Path], typer.Argument(metavar="DATA...", help="Labelled folders.")]
+ClassFlags = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--class",
+        metavar="NAME=CLASS",
+        help="Read the label NAME as crop, grass, broadleaf, weed, soil or ignore.",
+    ),
+]
+Sensitivity = Annotated[
+    float,
+    typer.Option(help="Between 0 and 1. Higher misses fewer weeds and hits more of the crop."),
+]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or coreml.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads. Default: all cores.")]
+
+
+def complain(message: str) -> None:
+    """Print an error on standard error, without wrapping it."""
+    err.print(f"error: {message}", style="red", soft_wrap=True)
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """A progress callback: a bar on a terminal, and a line per tenth of the work in a log."""
+    bar = rich.progress.Progress(
+        rich.progress.TextColumn("{task.description}", markup=False),
+        rich.progress.BarColumn(),
+        rich.progress.MofNCompleteColumn(),
+        rich.progress.TimeRemainingColumn(),
+        console=err,
+        transient=True,
+        redirect_stdout=False,
+        disable=not err.is_terminal,
+    )
+    task = bar.add_task("", total=None)
+    shown = ("", -1)
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal shown
+        if stage != shown[0]:
+            bar.reset(task)
+        bar.update(task, description=stage, completed=done, total=total or None)
+        step = (stage, 10 * done // total if total else done // 100)
+        if step != shown and not err.is_terminal:
+            err.print(f"{stage}: {done}/{total or '?'}", soft_wrap=True)
+        shown = step
+
+    with bar:
+        yield show

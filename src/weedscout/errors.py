@@ -1,0 +1,35 @@
+"""Errors whose message is written for the user: the command prints it without a traceback."""
+
+from importlib.util import find_spec
+
+
+class WeedscoutError(Exception):
+    """Something that the user can put right."""
+
+
+class PhotoError(WeedscoutError):
+    """A photo or video cannot be used."""
+
+
+class LabelError(WeedscoutError):
+    """A labelled set cannot be used."""
+
+
+class ModelError(WeedscoutError):
+    """A model cannot be loaded, trained or run as asked."""
+
+
+class OutputError(WeedscoutError):
+    """A result cannot be written where it was asked for."""
+
+
+class MissingExtraError(WeedscoutError):
+    """An optional part of weedscout is not installed."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Stop with the install command unless all the modules of an extra can be imported."""
+    if any(find_spec(module) is None for module in modules):
+        raise MissingExtraError(
+            f"This needs the '{extra}' extra. In weedscout's folder, run: pip install '.[{extra}]'"
+        )

@@ -1,0 +1,1 @@
+"""Reading photos and video, and drawing on them."""

@@ -1,0 +1,70 @@
+"""The interface that pixel models and region models share."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.files import atomic
+from weedscout.images.read import read_photo
+from weedscout.models.file import ModelInfo
+from weedscout.models.runtime import Network
+from weedscout.photo import Photo
+from weedscout.scene import DEFAULT_SENSITIVITY, Observation, Scene
+
+PhotoSource = str | Path | NDArray[np.uint8] | Photo
+
+
+class Model(ABC):
+    """Finds and classes the plants in a photo. Several threads may use one model at once."""
+
+    def __init__(self, network: Network, info: ModelInfo) -> None:
+        self.network = network
+        self.info = info
+
+    @property
+    def data(self) -> bytes:
+        """The contents of the model's file."""
+        return self.network.data
+
+    def save(self, path: str | Path) -> None:
+        """Write the model's file."""
+        with atomic(Path(path)) as draft:
+            draft.write_bytes(self.data)
+
+    def read(self, source: PhotoSource) -> Photo:
+        """Decode a photo no larger than this model needs it."""
+        if isinstance(source, Photo):
+            return source
+        if isinstance(source, np.ndarray):
+            return Photo.from_array(source)
+        return read_photo(source, at_least=self.info.working_size)
+
+    def detect(
+        self,
+        source: PhotoSource,
+        *,
+        sensitivity: float = DEFAULT_SENSITIVITY,
+        scale: float | None = None,
+    ) -> Scene:
+        """The plants in a photo file or an RGB uint8 array.
+
+        A plant is called a weed when its probability of being the crop is under `sensitivity`.
+        `scale` fixes the working scale, in working pixels per photo pixel.
+        """
+        return self.observe(self.read(source), scale=scale).scene(sensitivity)
+
+    @abstractmethod
+    def observe(self, photo: Photo, *, scale: float | None = None) -> Observation:
+        """The pieces of vegetation in a photo, with their class probabilities.
+
+        With a `scale`, nothing is judged from the photo as a whole, so it may be a tile.
+        """
+
+    @abstractmethod
+    def classify(self, photo: Photo) -> NDArray[np.float32]:
+        """For a picture of one plant: the probabilities of crop, grass, broadleaf and weed.
+
+        They are all zero when the model sees no plant.
+        """

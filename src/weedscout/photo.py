@@ -1,0 +1,36 @@
+"""A decoded, upright photo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.classes import Rgb
+from weedscout.errors import PhotoError
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """Pixels, which may have been decoded smaller than the photo really is.
+
+    `size` is the (width, height) of the upright original: results are given in its pixels.
+    `valid` has the shape of the pixels and is False where there is no data; None means all valid.
+    """
+
+    rgb: Rgb
+    size: tuple[int, int]
+    valid: NDArray[np.bool_] | None = None
+
+    @classmethod
+    def from_array(cls, pixels: NDArray[np.uint8]) -> "Photo":
+        """Wrap an RGB or RGBA array; transparent pixels are no data."""
+        if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] not in (3, 4):
+            raise PhotoError(
+                "expected an RGB uint8 array of shape (height, width, 3), "
+                f"not {pixels.dtype} of shape {pixels.shape}"
+            )
+        if pixels.size == 0:
+            raise PhotoError("the array has no pixels")
+        valid = pixels[..., 3] > 0 if pixels.shape[2] == 4 else None
+        size = (pixels.shape[1], pixels.shape[0])
+        return cls(np.ascontiguousarray(pixels[..., :3]), size, valid)

@@ -1,0 +1,1 @@
+"""Vegetation rules, connected regions and their features."""

@@ -1,0 +1,1 @@
+"""Making models. The only package that imports PyTorch or scikit-learn."""

@@ -1,5 +1,6 @@
 """Running an ONNX graph on a chosen device."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,24 +9,42 @@ from numpy.typing import NDArray
 
 from weedscout.errors import ModelError
 
+# In the order in which "auto" prefers them.
+PROVIDERS = {
+    "cuda": "CUDAExecutionProvider",
+    "coreml": "CoreMLExecutionProvider",
+    "cpu": "CPUExecutionProvider",
+}
+_NEEDS = {
+    "cuda": "an NVIDIA GPU, and onnxruntime-gpu in place of onnxruntime",
+    "coreml": "ONNX Runtime on macOS",
+}
+_FATAL_ONLY = 4
+
+# Some builds of ONNX Runtime report their use to its makers unless told not to.
+onnxruntime.disable_telemetry_events()
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, which can be fewer than the machine has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
 
 class Network:
-    """The contents of a model file, ready to run. Several threads may run it at once."""
+    """The contents of a model file, ready to run. Several threads may run it at once.
+
+    `device` is the one really in use: never "auto".
+    """
 
     def __init__(self, data: bytes, name: str, device: str, threads: int | None) -> None:
+        if threads is not None and threads < 1:
+            raise ModelError(f"the number of threads must be at least 1, not {threads}")
         self.data = data
         self.name = name
-        self.device = device
         self.threads = threads
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or 0
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        try:
-            self._session = onnxruntime.InferenceSession(
-                data, options, providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise ModelError(f"{name}: not a readable ONNX model") from error
+        self.device, self._session = self._start(device.lower())
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     @classmethod
@@ -39,4 +58,43 @@ class Network:
 
     def run(self, outputs: list[str] | None, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """The named outputs of the graph, or all of them."""
-        return list(self._session.run(outputs, inputs))
+        try:
+            return list(self._session.run(outputs, inputs))
+        except Exception as error:
+            raise ModelError(f"{self.name}: failed on {self.device}: {_brief(error)}") from error
+
+    def _start(self, asked: str) -> tuple[str, onnxruntime.InferenceSession]:
+        if asked != "auto" and asked not in PROVIDERS:
+            raise ModelError(f"unknown device '{asked}'; choose auto, cpu, cuda or coreml")
+        installed = onnxruntime.get_available_providers()
+        cause = ""
+        for device, provider in PROVIDERS.items():
+            if asked not in ("auto", device) or provider not in installed:
+                continue
+            try:
+                session = self._open(provider)
+            except Exception as error:  # ONNX Runtime's errors share no base class
+                if device == "cpu":
+                    raise ModelError(f"{self.name}: not a readable ONNX model") from error
+                cause = f" ({_brief(error)})"
+                continue
+            # A provider whose libraries are missing is dropped without an exception.
+            if provider in session.get_providers():
+                return device, session
+        raise ModelError(f"the device {asked} is not available; it needs {_NEEDS[asked]}{cause}")
+
+    def _open(self, provider: str) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = _FATAL_ONLY
+        options.intra_op_num_threads = self.threads or usable_cores()
+        # Spinning speeds up a run, but between runs it would take cores from OpenCV.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if provider == PROVIDERS["cuda"] and hasattr(onnxruntime, "preload_dlls"):
+            onnxruntime.preload_dlls()
+        return onnxruntime.InferenceSession(
+            self.data, options, providers=[provider], enable_fallback=False
+        )
+
+
+def _brief(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]

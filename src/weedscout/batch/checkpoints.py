@@ -1,0 +1,57 @@
+"""Results of finished jobs, kept on disk so that a killed run can resume."""
+
+import hashlib
+import json
+import shutil
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.files import atomic
+
+Arrays = dict[str, NDArray[Any]]
+"""What a job returns. Plain arrays are stored and read back without pickle."""
+
+
+def fingerprint(*parts: object) -> str:
+    """A key that changes when any part does. Parts are JSON values, or have a stable repr."""
+    text = json.dumps(parts, sort_keys=True, default=repr)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def file_stamp(path: Path) -> tuple[object, ...]:
+    """Something that changes when the file does, even if its modification time is put back."""
+    try:
+        status = path.stat()
+    except OSError:
+        return (str(path),)
+    return str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Checkpoints:
+    """A folder with a file for each finished job."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def load(self, key: str) -> Arrays | None:
+        """A job's result, unless it is missing or a power cut has left half of it."""
+        try:
+            with (self._folder / f"{key}.npz").open("rb") as file, np.load(file) as stored:
+                return dict(stored)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            return None
+
+    def save(self, key: str, result: Arrays) -> None:
+        """Keep a job's result."""
+        with atomic(self._folder / f"{key}.npz") as draft, zipfile.ZipFile(draft, "w") as archive:
+            for name, array in result.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+    def clear(self) -> None:
+        """Forget every result."""
+        shutil.rmtree(self._folder, ignore_errors=True)

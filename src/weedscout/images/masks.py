@@ -1,0 +1,26 @@
+"""Writing class codes as a palette PNG: codes to a program, colours to a person."""
+
+import io
+from pathlib import Path
+
+from PIL import Image
+
+from weedscout.classes import COLOURS, Mask
+from weedscout.files import atomic
+
+PALETTE = bytes(value for code in range(256) for value in COLOURS.get(code, (0, 0, 0)))
+
+
+def encode_mask(mask: Mask) -> bytes:
+    """The contents of a mask's PNG file."""
+    image = Image.fromarray(mask)
+    image.putpalette(PALETTE)
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG", compress_level=2)
+    return encoded.getvalue()
+
+
+def write_mask(path: str | Path, mask: Mask) -> None:
+    """Write a mask's PNG file."""
+    with atomic(Path(path)) as draft:
+        draft.write_bytes(encode_mask(mask))

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from weedscout.errors import PhotoError
@@ -81,7 +82,8 @@ def _folded(name: str) -> str:
 def _labels(files: list[Path]) -> list[str]:
     # Links are left unresolved: people know their photos by the names that they gave them.
     parts = [Path(os.path.normpath(file.absolute())).parts for file in files]
-    shared = len(os.path.commonprefix([each[:-1] for each in parts]))
+    levels = zip(*(each[:-1] for each in parts), strict=False)
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
     # Inputs on several Windows drives share nothing, and a drive is no name for a folder.
     return ["/".join(part.strip(":\\/") or "_" for part in each[shared:]) for each in parts]
 

@@ -12,7 +12,7 @@ from weedscout.images.masks import PALETTE
 
 LONGEST_SIDE = 2048
 
-_TINT = 0.5
+_TINT = 0.6
 _COLOUR_MAP = np.frombuffer(PALETTE, np.uint8).reshape(256, 1, 3)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 

@@ -4,10 +4,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-import onnxruntime
 from numpy.typing import NDArray
 
 from weedscout.errors import ModelError
+
+# ONNX Runtime's official builds report their use over the network unless this is set first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
 
 # In the order in which "auto" prefers them.
 PROVIDERS = {
@@ -21,7 +25,7 @@ _NEEDS = {
 }
 _FATAL_ONLY = 4
 
-# Some builds of ONNX Runtime report their use to its makers unless told not to.
+# For a program that imported ONNX Runtime before weedscout.
 onnxruntime.disable_telemetry_events()
 
 

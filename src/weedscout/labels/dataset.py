@@ -1,7 +1,7 @@
 """A labelled set, whatever format it came in."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -30,9 +30,22 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class DataSet:
-    """The samples of one folder, and the plant class codes that occur in them."""
+    """The samples of one folder, and the plant class codes that occur in them.
+
+    `names` says which class each label name was read as, and `notes` what was passed over.
+    """
 
     name: str
     format: str
     samples: tuple[Sample, ...]
     codes: frozenset[int]
+    names: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def held_out(self) -> tuple[Sample, ...]:
+        """The samples to evaluate on: the test split, or else val, or else all of them."""
+        for split in ("test", "val"):
+            if chosen := tuple(sample for sample in self.samples if sample.split == split):
+                return chosen
+        return self.samples

@@ -1,0 +1,113 @@
+"""COCO: polygons, run-length masks and boxes, as CVAT, Roboflow and WeedCOCO write them."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.classes import SOIL
+from weedscout.labels.drawing import drawn_entry
+from weedscout.labels.entry import Entry, Reading, blame, size_of, wrong_size
+from weedscout.labels.listing import Listing, missing_photo, split_named
+from weedscout.labels.shapes import Box, Polygon, Runs, Shape, as_points
+
+NAME = "COCO"
+
+
+def find(listing: Listing) -> list[Path]:
+    return [path for path in listing.with_suffix(".json") if listing.mentions(path, "categories")]
+
+
+def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
+    for path in files:
+        with blame(path):
+            yield from _read_file(path, reading)
+
+
+def _read_file(path: Path, reading: Reading) -> Iterator[Entry]:
+    document = json.loads(path.read_bytes())
+    names = {_id(each["id"]): _category_name(each) for each in document["categories"]}
+    if "agcontexts" in document:
+        reading.obvious["none"] = SOIL
+    images = {_id(image["id"]): image for image in document["images"]}
+    if len(images) < len(document["images"]):
+        raise ValueError("two images have the same id")
+
+    shapes: dict[str, list[Shape]] = defaultdict(list)
+    for number, annotation in enumerate(document["annotations"], 1):
+        with blame(f"{path}, annotation {annotation.get('id', number)}"):
+            image, category = _id(annotation["image_id"]), _id(annotation["category_id"])
+            if image not in images:
+                raise ValueError(f"its image {image} is not listed")
+            if category not in names:
+                raise ValueError(f"its category {category} is not listed")
+            shapes[image] += _shapes(annotation, names[category])
+
+    split = reading.listing.split_of(path) or split_named(re.split(r"[\W_]+", path.stem))
+    for key, image in images.items():
+        photo = reading.listing.photo_named(path, image["file_name"], split)
+        if photo is None:
+            raise missing_photo(path, image["file_name"])
+        if sizes := {shape.size for shape in shapes[key] if isinstance(shape, Runs)}:
+            size = size_of(photo)
+            if sizes != {size}:
+                raise wrong_size(path, (sizes - {size}).pop(), photo, size)
+        stated = (int(float(image.get("width") or 0)), int(float(image.get("height") or 0)))
+        yield drawn_entry(photo, path, shapes[key], stated, split)
+
+
+def _id(value: Any) -> str:
+    """An id as text, since tools write 1, 1.0 and "1" for the same thing."""
+    return str(int(value) if isinstance(value, float) else value)
+
+
+def _category_name(category: dict[str, Any]) -> str:
+    if "name" not in category and "role" in category:
+        return f"{category['role']}: {category.get('species') or category.get('common_name')}"
+    return str(category["name"]).strip()
+
+
+def _shapes(annotation: dict[str, Any], name: str) -> list[Shape]:
+    outline = annotation.get("segmentation") or []
+    if isinstance(outline, dict):
+        height, width = (int(side) for side in outline["size"])
+        counts = outline["counts"]
+        counts = _expand(counts) if isinstance(counts, str) else np.array(counts, np.int64)
+        if (counts < 0).any() or sum(counts.tolist()) != width * height:
+            raise ValueError("its run lengths do not add up to its size")
+        return [Runs(name, counts, (width, height))]
+
+    rings = [as_points(ring) for ring in (outline if _is_nested(outline) else [outline])]
+    if polygons := [Polygon(name, ring) for ring in rings if len(ring) >= 3]:
+        return list(polygons)
+    if not annotation.get("bbox"):
+        raise ValueError("it has neither an outline nor a box")
+    corner, size = as_points(annotation["bbox"])
+    return [Box(name, np.array([corner, corner + size]))]
+
+
+def _is_nested(outline: list[Any]) -> bool:
+    return bool(outline) and isinstance(outline[0], list)
+
+
+def _expand(text: str) -> NDArray[np.int64]:
+    """Run lengths from COCO's compressed text: 5 bits a character, mostly as differences."""
+    counts: list[int] = []
+    value = shift = 0
+    for character in text:
+        bits = ord(character) - 48
+        if not 0 <= bits < 64 or shift > 40:
+            raise ValueError("its compressed run lengths are damaged")
+        value |= (bits & 0x1F) << shift
+        shift += 5
+        if not bits & 0x20:
+            if bits & 0x10:
+                value -= 1 << shift
+            counts.append(value + (counts[-2] if len(counts) > 2 else 0))
+            value = shift = 0
+    return np.array(counts, np.int64)

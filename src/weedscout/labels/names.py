@@ -1,0 +1,132 @@
+"""From the names that people give their labels to class codes."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from weedscout.classes import CODES, CROP, NO_DATA, WEED, WEED_CODES
+from weedscout.errors import LabelError
+from weedscout.labels.species import CROP_SPECIES, KNOWN, WEED_GENERA
+
+CLASSES = {**CODES, "ignore": NO_DATA}
+CLASS_NAMES = {code: name for name, code in CLASSES.items()}
+_CHOICES = "crop, grass, broadleaf, weed, soil or ignore"
+_FILLERS = {"plant", "plants", "seedling", "seedlings", "common"}
+_MOST_LISTED = 40
+
+
+def parse_class_flags(flags: Iterable[str] | None) -> dict[str, str]:
+    """The mapping that `--class NAME=CLASS` flags give."""
+    classes: dict[str, str] = {}
+    for flag in flags or ():
+        name, _, target = (part.strip() for part in flag.rpartition("="))
+        if not name:
+            raise LabelError(f"--class {flag}: expected NAME=CLASS, such as --class beet=crop")
+        target = CLASS_NAMES[_code_of_class(name, target)]
+        if any(_key(other) == _key(name) and classes[other] != target for other in classes):
+            raise LabelError(f"--class gives '{name}' two different classes")
+        classes[name] = target
+    return classes
+
+
+def map_names(
+    found: Mapping[str, Path], classes: Mapping[str, str], obvious: Mapping[str, int]
+) -> dict[str, int]:
+    """The class code of each name, given a file that uses it, or an error with the flags to add.
+
+    `classes` are the user's own choices, and `obvious` those that the format itself implies.
+    """
+    chosen = {_key(name): _code_of_class(name, target) for name, target in classes.items()}
+    codes: dict[str, int] = {}
+    for name in found:
+        code = chosen.get(_key(name), obvious.get(name, _known_code(name)))
+        if code is not None:
+            codes[name] = code
+
+    # A crop's name is the crop only while the set has no other candidate for that role.
+    species = {name: crop[0] for name in found if (crop := _crop_species(_words(name)))}
+    rivals = {species[name] for name in species if codes.get(name, CROP) == CROP}
+    other_crop = any(code == CROP and name not in species for name, code in codes.items())
+    if rivals == {"maize"} or (len(rivals) == 1 and not other_crop):
+        codes = dict.fromkeys(species, CROP) | codes
+
+    if unknown := [name for name in found if name not in codes]:
+        doubt = any(name in species for name in unknown)
+        raise LabelError(_ask_for_flags(found, codes, unknown, doubt))
+    return codes
+
+
+def _ask_for_flags(
+    found: Mapping[str, Path], codes: Mapping[str, int], unknown: list[str], doubt: bool
+) -> str:
+    first = unknown[0]
+    kind = "value" if first.lstrip("-").isdigit() else "colour" if first[:1] == "#" else "name"
+    listed = [f"{name} ({CLASS_NAMES.get(codes.get(name, -1), '?')})" for name in sorted(found)]
+    flags = [f"--class {shlex.quote(f'{name}=CLASS')}" for name in unknown]
+    reason = "may be the crop or a weed here" if doubt else "belongs to no known class"
+    if doubt:
+        first = next(name for name in unknown if _crop_species(_words(name)))
+    return (
+        f"{found[first]}: the {kind} '{first}' {reason}.\n"
+        f"Found: {_shortened(listed, ', ')}\n"
+        f"Add: {_shortened(flags, ' ')}\n"
+        f"where CLASS is {_CHOICES}."
+    )
+
+
+def _shortened(items: list[str], separator: str) -> str:
+    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
+    return separator.join(items[:_MOST_LISTED]) + more
+
+
+def _code_of_class(name: str, target: str) -> int:
+    code = KNOWN.get(_key(target))
+    if code is None:
+        raise LabelError(f"--class {name}={target}: the class must be {_CHOICES}")
+    return code
+
+
+def _key(name: str) -> str:
+    """A name without letter case, spaces, hyphens or underscores between its words."""
+    return re.sub(r"(?<=\D)[\s_-]+|\s+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _words(name: str) -> list[str]:
+    plain = unicodedata.normalize("NFKD", name.casefold())
+    words = re.findall(r"[^\W_]+", re.sub("['’\u0300-\u036f]", "", plain))
+    return [word for word in words if word not in _FILLERS]
+
+
+def _crop_species(words: list[str]) -> tuple[str, int] | None:
+    joined = "".join(word for word in words if word != "crop")
+    return CROP_SPECIES.get(joined) or CROP_SPECIES.get(joined.removesuffix("s"))
+
+
+def _plain_code(words: list[str]) -> int | None:
+    joined = "".join(words)
+    genus = WEED_GENERA.get(words[0]) if words else None
+    return KNOWN.get(joined, KNOWN.get(joined.removesuffix("s"), genus))
+
+
+def _known_code(name: str) -> int | None:
+    words = _words(name)
+    # WeedCOCO writes the role before the species, as in "weed: lolium perenne".
+    role = name.partition(":")[0].strip().casefold() if ":" in name else None
+    if role == "crop":
+        return CROP
+    if role == "weed":
+        return _weed_type(words[1:]) or WEED
+    if (code := _plain_code(words)) is not None:
+        return code
+    rest = [word for word in words if word not in ("weed", "weeds", "volunteer")]
+    return _weed_type(rest) if rest != words else None
+
+
+def _weed_type(words: list[str]) -> int | None:
+    """The class of a plant that is known to grow as a weed."""
+    if crop := _crop_species(words):
+        return crop[1]
+    code = _plain_code(words)
+    return code if code in WEED_CODES else None

@@ -1,0 +1,96 @@
+"""The one reader in front of every label format."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+
+from weedscout.classes import NO_DATA, PLANT_CODES
+from weedscout.errors import LabelError
+from weedscout.labels.dataset import DataSet, Sample, Split
+from weedscout.labels.entry import Entry, Reading
+from weedscout.labels.formats import class_folders, coco, masks
+from weedscout.labels.listing import Listing, split_named
+from weedscout.labels.names import CLASS_NAMES, map_names
+from weedscout.progress import Progress, silent
+
+# Where a folder holds the same labels twice, the more exact format comes first.
+_FORMATS = (masks, coco)
+# Roboflow's augmented copies of one photo, and the cut-outs of one, differ only in these endings.
+_COPY_ENDING = re.compile(r"(\.rf\.[0-9A-Za-z]+)?(__r\d+)?$")
+
+
+def read_dataset(
+    folder: str | Path, classes: Mapping[str, str] | None = None, *, progress: Progress = silent
+) -> DataSet:
+    """Recognise a folder's format and check all its labels. No pixels are kept in memory.
+
+    `classes` maps label names to crop, grass, broadleaf, weed, soil or ignore.
+    """
+    reading = Reading(Listing(Path(os.path.normpath(folder))), classes or {})
+    reader, files = _recognise(reading)
+    entries: dict[Path, Entry] = {}
+    for entry in reader.read(files, reading):
+        if earlier := entries.get(entry.photo):
+            raise LabelError(f"{entry.source}: {entry.photo} is also labelled in {earlier.source}")
+        entries[entry.photo] = entry
+        progress("Checking labels", len(entries), max(len(entries), len(reading.listing.photos)))
+
+    found = {name: entry.source for entry in reversed(entries.values()) for name in entry.names}
+    codes = map_names(found, reading.classes, reading.obvious)
+    kept = [e for e in entries.values() if e.label is None or codes[e.label] != NO_DATA]
+    if not kept:
+        raise LabelError(f"{folder}: holds no labelled photos")
+    if unlabelled := [photo for photo in reading.listing.photos if photo not in entries]:
+        reading.notes.append(
+            f"Photos without labels are left out: {len(unlabelled)}, such as {unlabelled[0]}"
+        )
+    splits = [entry.split or reading.listing.split_of(entry.photo) for entry in kept]
+    if set(splits) == {"train"}:  # exports call a set "train" even when it was never split
+        splits = [None] * len(kept)
+    return DataSet(
+        name=_name_of(reading.listing.root),
+        format=reader.NAME,
+        samples=tuple(
+            _sample(entry, codes, split)
+            for entry, split in sorted(zip(kept, splits, strict=True), key=lambda e: e[0].photo)
+        ),
+        codes=frozenset(codes.values()).intersection(PLANT_CODES),
+        names={name: CLASS_NAMES[codes[name]] for name in sorted(codes)},
+        notes=tuple(reading.notes),
+    )
+
+
+def _recognise(reading: Reading) -> tuple[ModuleType, list[Path]]:
+    listing = reading.listing
+    for reader in (*_FORMATS, class_folders):
+        if files := reader.find(listing):
+            return reader, files
+    raise LabelError(
+        f"{listing.root}: no labels found. Expected images/ with masks/, COCO, YOLO, "
+        "Pascal VOC, LabelMe, or a folder of pictures per class"
+    )
+
+
+def _sample(entry: Entry, codes: Mapping[str, int], split: Split | None) -> Sample:
+    return Sample(
+        photo=entry.photo,
+        mask=partial(entry.draw, codes),
+        group=_group_of(entry),
+        code=None if entry.label is None else codes[entry.label],
+        label=entry.label,
+        split=split,
+    )
+
+
+def _group_of(entry: Entry) -> str:
+    original = _COPY_ENDING.sub("", entry.photo.stem, count=1)
+    return str(entry.photo) if original == entry.photo.stem else original
+
+
+def _name_of(root: Path) -> str:
+    """The folder's name, with its parent's where "train" alone would say nothing."""
+    path = Path(os.path.abspath(root))  # noqa: PTH100 - a link keeps the name it was given
+    return f"{path.parent.name}/{path.name}" if split_named([path.name]) else path.name

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from weedscout.classes import Mask
+from weedscout.classes import CODES, NO_DATA, Mask
 
 Split = Literal["train", "val", "test"]
 
@@ -49,3 +49,14 @@ class DataSet:
             if chosen := tuple(sample for sample in self.samples if sample.split == split):
                 return chosen
         return self.samples
+
+
+def describe(dataset: DataSet) -> list[str]:
+    """Lines that tell the user how a set was read, so that a wrong reading does not go unseen."""
+    renamed = [
+        f"{name} as {target}"
+        for name, target in dataset.names.items()
+        if name != target and name != str(CODES.get(target, NO_DATA))
+    ]
+    summary = f"{dataset.name}: {len(dataset.samples)} photos, {dataset.format}"
+    return [f"{summary}; reading {', '.join(renamed)}" if renamed else summary, *dataset.notes]

@@ -1,0 +1,40 @@
+"""Self-contained HTML reports, built from blocks. Needs the `report` extra.
+
+A plain string given to any block is escaped, so a user's text stays text.
+"""
+
+from weedscout.reporting.blocks import (
+    Cell,
+    class_legend,
+    confusion_table,
+    heading,
+    note,
+    number,
+    picture,
+    row,
+    table,
+    text,
+    tiles,
+)
+from weedscout.reporting.page import render_report, write_report
+from weedscout.reporting.plots import SERIES, class_colour, new_plot, plot
+
+__all__ = [
+    "SERIES",
+    "Cell",
+    "class_colour",
+    "class_legend",
+    "confusion_table",
+    "heading",
+    "new_plot",
+    "note",
+    "number",
+    "picture",
+    "plot",
+    "render_report",
+    "row",
+    "table",
+    "text",
+    "tiles",
+    "write_report",
+]

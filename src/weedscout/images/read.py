@@ -6,13 +6,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile, TiffImagePlugin
 
 from weedscout.errors import MissingExtraError, PhotoError, require_extra
-from weedscout.images.colour import is_greyscale, to_8_bits, to_srgb
+from weedscout.images.colour import is_greyscale, to_srgb
+from weedscout.images.deep import decode_deep, is_deep
 from weedscout.photo import Photo
 
 PHOTO_SUFFIXES = frozenset(
@@ -138,21 +138,10 @@ def _decode(stored: ImageFile.ImageFile, path: Path) -> Image.Image:
     """The pixels, with 8 bits a band."""
     if isinstance(stored, TiffImagePlugin.TiffImageFile):
         _check_tiff_is_whole(stored, path)
-        deep = 16 in stored.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, ())
-    else:
-        deep = stored.format == "PNG" and ";16" in str(stored.tile[0].args)
-    if not deep or stored.mode not in ("RGB", "RGBA"):
-        stored.load()
-        return stored
-    # Pillow keeps only the high byte, which leaves 16 levels of a 12-bit photo.
-    stored.verify()
-    deep_pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    if deep_pixels is None:
-        raise PhotoError(f"{path}: {_DAMAGED}")
-    image = Image.fromarray(to_8_bits(deep_pixels[..., 2::-1]))
-    if deep_pixels.shape[2] == 4 and (stored.mode == "RGBA" or stored.format == "PNG"):
-        image.putalpha(Image.fromarray(deep_pixels[..., 3] > 0))
-    return image
+    if is_deep(stored):
+        return decode_deep(stored, path.read_bytes())
+    stored.load()
+    return stored
 
 
 def _check_tiff_is_whole(stored: TiffImagePlugin.TiffImageFile, path: Path) -> None:

@@ -48,6 +48,7 @@ class Network:
         self.data = data
         self.name = name
         self.threads = threads
+        self.asked_device = device
         self.device, self._session = self._start(device.lower())
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 

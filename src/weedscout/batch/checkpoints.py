@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import zipfile
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,22 @@ def file_stamp(path: Path) -> tuple[object, ...]:
     except OSError:
         return (str(path),)
     return str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def arrays_of(table: Any) -> Arrays:
+    """The fields of a dataclass of arrays, from which `type(table)(**arrays)` rebuilds it."""
+    return {field.name: getattr(table, field.name) for field in fields(table)}
+
+
+def nest(prefix: str, arrays: Arrays) -> Arrays:
+    """Rename arrays so that they can be a part of a larger result."""
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def unnest(prefix: str, arrays: Arrays) -> Arrays:
+    """The part that `nest` made."""
+    start = f"{prefix}."
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
 
 
 class Checkpoints:

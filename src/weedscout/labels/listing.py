@@ -68,6 +68,12 @@ class Listing:
         """The names of the folders between the root and a file."""
         return path.parts[len(self.root.parts) : -1] if path.is_relative_to(self.root) else ()
 
+    def folders_above(self, folder: Path) -> Iterator[Path]:
+        """A folder and its parents up to the root, and the set's own folder if that is a split."""
+        yield from (path for path in (folder, *folder.parents) if path.is_relative_to(self.root))
+        if split_named([self.root.resolve().name]):
+            yield self.root / ".."
+
     def is_mask(self, picture: Path) -> bool:
         """Whether a picture's name or place says that it is a mask."""
         folders = [fold(name) for name in self.folders_of(picture)]
@@ -90,6 +96,15 @@ class Listing:
                 if fold(photo.name) == fold(stem):
                     return photo
         return None
+
+    def photo_of(self, label: Path, reference: str | None) -> Path:
+        """The photo of a file that labels just one. People rename both, and leave the reference."""
+        photo = self.photo_beside(label, label.stem)
+        if photo is None and reference:
+            photo = self.photo_named(label, reference, self.split_of(label))
+        if photo is None:
+            raise missing_photo(label, reference or f"{label.stem}.*")
+        return photo
 
     def photo_named(self, label: Path, reference: str, split: Split | None) -> Path | None:
         """The photo that a label file names, perhaps by a path on another computer."""

@@ -11,13 +11,13 @@ from weedscout.classes import NO_DATA, PLANT_CODES
 from weedscout.errors import LabelError
 from weedscout.labels.dataset import DataSet, Sample, Split
 from weedscout.labels.entry import Entry, Reading
-from weedscout.labels.formats import class_folders, coco, masks
+from weedscout.labels.formats import class_folders, coco, labelme, masks, voc, yolo
 from weedscout.labels.listing import Listing, split_named
 from weedscout.labels.names import CLASS_NAMES, map_names
 from weedscout.progress import Progress, silent
 
 # Where a folder holds the same labels twice, the more exact format comes first.
-_FORMATS = (masks, coco)
+_FORMATS = (masks, coco, labelme, voc, yolo)
 # Roboflow's augmented copies of one photo, and the cut-outs of one, differ only in these endings.
 _COPY_ENDING = re.compile(r"(\.rf\.[0-9A-Za-z]+)?(__r\d+)?$")
 

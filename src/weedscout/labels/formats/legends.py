@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from weedscout.labels.entry import blame
+from weedscout.labels.listing import Listing
 
 
 def colour_name(rgb: Iterable[int]) -> str:
@@ -12,22 +13,20 @@ def colour_name(rgb: Iterable[int]) -> str:
     return f"#{bytes(rgb).hex()}"
 
 
-def lines_of(path: Path) -> list[str]:
-    """The lines of a text file that hold something."""
+def text_of(path: Path) -> str:
+    """The contents of a text file, without a byte-order mark."""
     with blame(path):
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    return [line.strip() for line in lines if line.strip()]
+        return path.read_text(encoding="utf-8-sig")
 
 
-def find_legend(folder: Path, root: Path) -> dict[str, str]:
+def find_legend(folder: Path, listing: Listing) -> dict[str, str]:
     """Class names by index value and by colour, from the nearest list at or above a folder."""
-    for place in (folder, *folder.parents):
+    for place in listing.folders_above(folder):
         for name, read in _READERS.items():
             if (place / name).is_file():
+                lines = (line.strip() for line in text_of(place / name).splitlines())
                 with blame(place / name):
-                    return read([line for line in lines_of(place / name) if line[0] != "#"])
-        if place == root:
-            break
+                    return read([line for line in lines if line and line[0] != "#"])
     return {}
 
 

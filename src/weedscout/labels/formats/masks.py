@@ -31,7 +31,7 @@ def find(listing: Listing) -> list[Path]:
 def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
     listing = reading.listing
     reading.obvious |= {str(code): code for code in COLOURS} | _OWN_COLOURS
-    legends = {folder: find_legend(folder, listing.root) for folder in {f.parent for f in files}}
+    legends = {folder: find_legend(folder, listing) for folder in {f.parent for f in files}}
     flagged = {name.lower() for name in reading.classes}
     seen: set[str] = set()
     for path in files:

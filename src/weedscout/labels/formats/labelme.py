@@ -1,0 +1,63 @@
+"""LabelMe: a JSON file per photo, with polygons, rectangles, circles and painted masks."""
+
+import base64
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from weedscout.labels.drawing import drawn_entry
+from weedscout.labels.entry import Entry, Reading, blame
+from weedscout.labels.listing import Listing
+from weedscout.labels.shapes import Box, Polygon, Runs, Shape, as_points
+
+NAME = "LabelMe"
+
+_WITHOUT_AREA = ("point", "points", "line", "linestrip")
+_CIRCLE = np.linspace(0, 2 * np.pi, 90, endpoint=False)
+
+
+def find(listing: Listing) -> list[Path]:
+    return [path for path in listing.with_suffix(".json") if listing.mentions(path, "shapes")]
+
+
+def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
+    marked: list[Path] = []
+    for path in files:
+        with blame(path):
+            document = json.loads(path.read_bytes())
+            photo = reading.listing.photo_of(path, document.get("imagePath"))
+            stated = (int(document.get("imageWidth") or 0), int(document.get("imageHeight") or 0))
+            drawn = document["shapes"]
+            shapes = [_shape(each) for each in drawn if each.get("shape_type") not in _WITHOUT_AREA]
+        if len(shapes) < len(drawn):
+            marked.append(path)
+        # A photo with nothing but points has plants, and must not be taken for bare soil.
+        if shapes or not drawn:
+            yield drawn_entry(photo, path, shapes, stated, reading.listing.split_of(path))
+    if marked:
+        reading.notes.append(f"Points and lines cover no area, and are left out: see {marked[0]}")
+
+
+def _shape(drawn: dict[str, Any]) -> Shape:
+    name, points = str(drawn["label"]).strip(), as_points(drawn["points"])
+    kind = drawn.get("shape_type") or "polygon"
+    if len(points) < (3 if kind == "polygon" else 2):
+        raise ValueError(f"a {kind} of '{name}' has too few points")
+    if kind == "polygon":
+        return Polygon(name, points)
+    if kind in ("rectangle", "rotation", "oriented_rectangle"):
+        return Box(name, points)
+    if kind == "circle":
+        radius = np.hypot(*(points[1] - points[0]))
+        return Polygon(name, points[0] + radius * np.stack([np.cos(_CIRCLE), np.sin(_CIRCLE)], 1))
+    if kind == "mask":
+        with Image.open(io.BytesIO(base64.b64decode(drawn["mask"]))) as painted:
+            inside = np.asarray(painted.convert("L")) > 0
+        left, top = points.min(axis=0).astype(int).tolist()
+        return Runs.from_pixels(name, inside, (left, top))
+    raise ValueError(f"'{name}' has the unknown shape type '{kind}'")

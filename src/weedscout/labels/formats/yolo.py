@@ -1,0 +1,106 @@
+"""YOLO: a text file per photo, with a box or polygon a line, in shares of the photo's size."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from weedscout.labels.drawing import drawn_entry
+from weedscout.labels.entry import Entry, Reading, blame, size_of
+from weedscout.labels.formats.legends import text_of
+from weedscout.labels.listing import Listing, fold, missing_photo
+from weedscout.labels.shapes import Box, Polygon, Shape, as_points
+
+NAME = "YOLO"
+
+_NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt")
+_NOT_LABELS = re.compile(r"classes|labels|train|val|valid|test|(readme|licen[cs]e|notes).*")
+_STARTS_AS_LABELS = re.compile(rb"(\xef\xbb\xbf)?\s*\d+(\.0*)?([ \t]+-?[\d.,e-]+){4}")
+_OVERHANG = 0.5  # of the photo; a larger coordinate is in pixels
+
+
+@dataclass(frozen=True)
+class _Classes:
+    """Names by class number (none: the numbers are the names), and the file that gives them."""
+
+    names: dict[int, str]
+    source: Path | None = None
+    has_keypoints: bool = False
+
+
+def find(listing: Listing) -> list[Path]:
+    texts = [p for p in listing.with_suffix(".txt") if not _NOT_LABELS.fullmatch(fold(p.stem))]
+    return [path for path in texts if _is_label_file(path, listing)]
+
+
+def _is_label_file(path: Path, listing: Listing) -> bool:
+    if "labels" in map(fold, listing.folders_of(path)) or listing.photo_beside(path, path.stem):
+        return True
+    with path.open("rb") as file:
+        return _STARTS_AS_LABELS.match(file.read(200)) is not None
+
+
+def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
+    listing = reading.listing
+    lists = {folder: _find_classes(folder, listing) for folder in {path.parent for path in files}}
+    for path in files:
+        photo = listing.photo_beside(path, path.stem)
+        if photo is None:
+            raise missing_photo(path, f"{path.stem}.*")
+        size = size_of(photo)
+        shapes = []
+        for number, line in enumerate(text_of(path).splitlines(), 1):
+            if line.strip():
+                with blame(f"{path}, line {number}"):
+                    shapes.append(_shape(line.split(), lists[path.parent], size))
+        yield drawn_entry(photo, path, shapes, None, listing.split_of(path))
+
+
+def _shape(fields: list[str], classes: _Classes, size: tuple[int, int]) -> Shape:
+    if len(fields) < 5:
+        raise ValueError("expected a class and at least four numbers, with spaces between them")
+    number, *values = (float(field.replace(",", ".")) for field in fields)
+    if not number.is_integer() or number < 0:
+        raise ValueError(f"the class {fields[0]} is not a whole number from 0")
+    if classes.names and number not in classes.names:
+        raise ValueError(f"the class {fields[0]} is not listed in {classes.source}")
+    name = classes.names.get(int(number), str(int(number)))
+    # A predicted shape ends with its confidence, and a pose follows its box with key points.
+    points = as_points(values[: 4 if classes.has_keypoints else len(values) // 2 * 2])
+    if (np.abs(points - 0.5) > 0.5 + _OVERHANG).any():
+        raise ValueError("coordinates must be shares of the photo's size, from 0 to 1")
+    if len(points) > 2:
+        return Polygon(name, points * size)
+    centre, extent = points * size
+    return Box(name, np.array([centre - extent / 2, centre + extent / 2]))
+
+
+def _find_classes(folder: Path, listing: Listing) -> _Classes:
+    for place in listing.folders_above(folder):
+        for path in sorted([*place.glob("[!.]*.yaml"), *place.glob("[!.]*.yml")]):
+            if classes := _read_yaml(path):
+                return classes
+        for path in (place / name for name in _NAME_LISTS):
+            if path.is_file():
+                lines = enumerate(text_of(path).strip().splitlines())
+                return _Classes({index: line.strip() for index, line in lines}, path)
+    return _Classes({})
+
+
+def _read_yaml(path: Path) -> _Classes | None:
+    import yaml
+
+    with blame(path):
+        try:
+            # This loader builds only text, lists and mappings, so a class called "no" stays one.
+            settings = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        except yaml.YAMLError as error:
+            raise ValueError(f"not valid YAML: {' '.join(str(error).split())}") from error
+        if not isinstance(settings, dict) or "names" not in settings:
+            return None
+        listed = settings["names"]
+        pairs = enumerate(listed) if isinstance(listed, list) else listed.items()
+        names = {int(number): name.strip() for number, name in pairs}
+        return _Classes(names, path, "kpt_shape" in settings)

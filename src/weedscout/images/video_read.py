@@ -1,0 +1,157 @@
+"""Reading a video file as upright RGB frames."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.sidedata.sidedata import Type as SideData
+from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
+
+from weedscout.classes import Rgb
+from weedscout.errors import PhotoError
+from weedscout.images.video import Frame
+
+MAX_FRAME_PIXELS = 8192 * 8192
+
+# FFmpeg goes by content, not by name, and a playlist would make it open other files.
+_CONTAINERS = "mov,avi,matroska,asf,mpeg,mpegts,mpegvideo,h264,hevc,mjpeg,jpeg_pipe"
+_HDR = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
+_USUAL_RATE = 30
+
+
+class VideoFile:
+    """The frames of a video, to iterate over once.
+
+    Damaged stretches are skipped. After the last good frame, a `PhotoError` tells of them.
+    """
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self._container = self._open()
+        try:
+            self._stream = self._video_stream()
+        except PhotoError:
+            self._container.close()
+            raise
+        self.rate = float(self._stream.guessed_rate or _USUAL_RATE)
+        self._duration_s = (self._container.duration or 0) / av.time_base
+        self.length = self._stream.frames or round(self._duration_s * self.rate)
+        """About how many frames there are; 0 when the file does not say."""
+        self._damage: str | None = None
+
+    def __iter__(self) -> Iterator[Frame]:
+        reformatter = VideoReformatter()
+        index, time_s, start_s = -1, 0.0, None
+        matrix = None
+        with self._container:
+            for picture, after_gap in self._decode():
+                if matrix is None:
+                    matrix = _display_matrix(picture)
+                    start_s = picture.time
+                last_s = time_s
+                if picture.time is not None and start_s is not None:
+                    time_s = picture.time - start_s
+                if index >= 0 and time_s <= last_s:
+                    time_s = last_s + 1 / self.rate
+                index += max(1, round((time_s - last_s) * self.rate)) if after_gap else 1
+                yield Frame(_upright(self._rgb(picture, reformatter), matrix), index, time_s)
+        if self._damage or index < 0:
+            raise PhotoError(f"{self.path}: {self._damage or 'the video has no frames'}")
+
+    def close(self) -> None:
+        """Release the file without reading the rest."""
+        self._container.close()
+
+    def _open(self) -> av.container.InputContainer:
+        try:
+            if self.path.stat().st_size == 0:
+                raise PhotoError(f"{self.path}: the file is empty")
+            # The prefix keeps a colon in the name from being read as a protocol.
+            return av.open(
+                f"file:{self.path}",
+                container_options={"format_whitelist": _CONTAINERS},
+                metadata_errors="ignore",
+            )
+        except OSError as error:
+            raise PhotoError(f"{self.path}: {error.strerror}") from error
+        except av.FFmpegError as error:
+            raise PhotoError(
+                f"{self.path}: not a video, or one that was cut off before its index was written"
+            ) from error
+
+    def _video_stream(self) -> av.VideoStream:
+        stream = self._container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            raise PhotoError(f"{self.path}: the file has no pictures that can be decoded")
+        if stream.width * stream.height > MAX_FRAME_PIXELS:
+            raise PhotoError(
+                f"{self.path}: frames of {stream.width}×{stream.height} are past the limit of "
+                f"{MAX_FRAME_PIXELS // 10**6} megapixels"
+            )
+        # By default the decoder paints over damage, which would invent and hide plants.
+        stream.codec_context.options = {"err_detect": "explode"}
+        return stream
+
+    def _decode(self) -> Iterator[tuple[av.VideoFrame, bool]]:
+        """Each sound picture, and whether damaged ones were skipped just before it."""
+        skipping = False
+        start_s = (self._container.start_time or 0) / av.time_base
+        read_s = 0.0
+        try:
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.time_base is not None:
+                    end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    read_s = max(read_s, end_s - start_s)
+                if packet.stream is not self._stream:
+                    continue
+                for picture in self._pictures(packet):
+                    if picture is None or picture.is_corrupt:
+                        skipping = True
+                        self._damage = self._damage or f"the video is damaged at {read_s:.1f} s"
+                    # Pictures build on earlier ones, so damage lasts until the next key frame.
+                    elif picture.key_frame or not skipping:
+                        yield picture, skipping
+                        skipping = False
+        except av.FFmpegError:
+            self._damage = f"the video cannot be read past {read_s:.1f} s"
+        if read_s and start_s + read_s < self._duration_s - 3 / self.rate:
+            self._damage = f"the video is cut off at {read_s:.1f} s of {self._duration_s:.1f} s"
+
+    def _pictures(self, packet: av.Packet) -> list[av.VideoFrame | None]:
+        """The pictures that a packet completes, with None in place of a damaged one."""
+        try:
+            return [None] if packet.is_corrupt else list(self._stream.decode(packet))
+        except av.FFmpegError:
+            return [None]
+
+    def _rgb(self, picture: av.VideoFrame, reformatter: VideoReformatter) -> Rgb:
+        """A picture with square pixels, in the colours of an ordinary photo."""
+        width = round(picture.width * (self._stream.sample_aspect_ratio or 1))
+        hdr = picture.color_trc in _HDR
+        converted = reformatter.reformat(
+            picture,
+            width=width,
+            format="rgb24",
+            dst_color_trc=ColorTrc.BT709 if hdr else None,
+            dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
+        )
+        return np.asarray(converted.to_ndarray(), np.uint8)
+
+
+def _display_matrix(picture: av.VideoFrame) -> list[int]:
+    """How a player turns and mirrors the picture: (x, y) goes to (ax + cy, bx + dy)."""
+    stored = picture.side_data.get(SideData.DISPLAYMATRIX)
+    if stored is None:
+        return [1, 0, 0, 1]
+    return list(np.frombuffer(bytes(stored), np.int32)[[0, 1, 3, 4]].tolist())
+
+
+def _upright(rgb: Rgb, matrix: list[int]) -> Rgb:
+    a, b, c, d = matrix
+    if abs(b) > abs(a):
+        rgb, a, d = np.asarray(cv2.transpose(rgb)), c, b
+    if a < 0 or d < 0:
+        rgb = np.asarray(cv2.flip(rgb, -1 if a < 0 and d < 0 else int(a < 0)))
+    return np.ascontiguousarray(rgb)

@@ -1,0 +1,199 @@
+"""Following plants from frame to frame, and counting each once."""
+
+import itertools
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from weedscout.classes import NAMES, PLANT_CODES
+from weedscout.images.video import Frame
+from weedscout.models.base import Model, PhotoSource
+from weedscout.scene import DEFAULT_SENSITIVITY, Scene
+from weedscout.video.align import move
+from weedscout.video.ground import Ground, Place, View
+from weedscout.video.matching import EDGE_CELLS, Forecast, Matches, Sightings, match
+from weedscout.video.tracked import TrackedFrame, join_parts, settle
+from weedscout.video.tracks import Track
+
+PlantRow = dict[str, Any]
+"""The columns of `Plants.rows()`, and the `frame` and `time_s` in which the position holds."""
+
+
+class Tracker:
+    """Gives plants lasting ids and settled classes while the camera moves over them.
+
+    `on_plant` gets one row for each counted plant, once it is far behind or at `finish()`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        sensitivity: float = DEFAULT_SENSITIVITY,
+        scale: float | None = None,
+        on_plant: Callable[[PlantRow], None] | None = None,
+    ) -> None:
+        self.model = model
+        self.sensitivity = sensitivity
+        self.scale = scale
+        self._on_plant = on_plant
+        self._ground = Ground()
+        self._tracks: dict[View, dict[int, Track]] = {}
+        self._ids = itertools.count(1)
+        self._finished: Counter[str] = Counter()
+        self._earlier_breaks = 0
+
+    def follow(self, frames: Iterable[Frame | PhotoSource]) -> Iterator[TrackedFrame]:
+        """Detect and track plants in frames, RGB arrays or photo files, as they come.
+
+        Those that carry no time of their own are timed by the clock.
+        """
+        start = 0.0
+        for index, frame in enumerate(frames):
+            start = start if index else time.monotonic()
+            if isinstance(frame, Frame):
+                yield self.add(self._detect(frame.rgb), frame.index, frame.time_s, frame.arrived)
+            else:
+                time_s = time.monotonic() - start if index else 0.0
+                yield self.add(self._detect(frame), index, time_s)
+
+    def add(
+        self, scene: Scene, index: int, time_s: float, arrived: float | None = None
+    ) -> TrackedFrame:
+        """Track the plants of the next frame, which were detected elsewhere."""
+        place = self._ground.locate(scene.photo.rgb)
+        for view in self._ground.mistaken:
+            self._tracks.pop(view, None)
+        for view in self._ground.forgotten:
+            self._report(self._tracks.pop(view, {}).values())
+
+        seen = Sightings(scene, place.size)
+        groups = [list(known.values()) for view in place.near if (known := self._tracks.get(view))]
+        forecast = Forecast(groups, place)
+        matches = match(forecast, seen)
+        self._note_absent(forecast, matches)
+        tracks = self._note_present(seen, matches, place)
+        self._move_tracks(tracks, seen, forecast, place)
+
+        shown = _shown_as(tracks)
+        parts = scene.plants
+        for probabilities, area, cut, *concerned in zip(
+            parts.probabilities, parts.area_px.tolist(), seen.cut, tracks, shown, strict=True
+        ):
+            for track in dict.fromkeys(concerned):
+                track.weigh(probabilities, area, cut)
+        rows = {track: row for row, track in enumerate(dict.fromkeys(shown))}
+        owners = np.array([rows[track] for track in shown], np.intp)
+        ids = [track.id for track in rows]
+        plants = join_parts(parts, owners, ids, _evidence(rows), self.sensitivity)
+        frame = TrackedFrame(index, time_s, plants, scene, owners, arrived)
+        _keep_best_rows(list(rows), frame)
+        return frame
+
+    def counts(self) -> dict[str, int]:
+        """The number of plants per class so far."""
+        counts = self._finished + Counter(row["class"] for row in self._rows(self._open_tracks()))
+        return {NAMES[code]: counts[NAMES[code]] for code in PLANT_CODES}
+
+    @property
+    def breaks(self) -> int:
+        """How often a frame could not be joined to those before: plants there may count twice."""
+        return self._earlier_breaks + self._ground.breaks
+
+    def finish(self) -> None:
+        """Hand the plants still remembered to `on_plant`. Later frames are taken as new ground."""
+        tracks = self._open_tracks()
+        self._earlier_breaks, self._ground, self._tracks = self.breaks, Ground(), {}
+        self._report(tracks)
+
+    def _detect(self, source: PhotoSource) -> Scene:
+        return self.model.detect(source, sensitivity=self.sensitivity, scale=self.scale)
+
+    def _note_absent(self, forecast: Forecast, matches: Matches) -> None:
+        present = set(matches.same.values())
+        for track, area, cut in zip(forecast.tracks, forecast.areas, forecast.cut, strict=True):
+            if area and track not in present:
+                track.presence.note(found=False, at_edge=cut)
+                if track.is_noise:
+                    del self._tracks[track.view][track.id]
+
+    def _note_present(self, seen: Sightings, matches: Matches, place: Place) -> list[Track]:
+        """The track of each sighting, new where there was none."""
+        new = [index for index in range(len(seen)) if index not in matches.same]
+        missed = dict(zip(new, place.times_seen(seen.centres[new], 2 * EDGE_CELLS), strict=True))
+        tracks = []
+        for index, cut in enumerate(seen.cut.tolist()):
+            track, whole = matches.same.get(index), matches.part_of.get(index)
+            if track is None:
+                track = Track(next(self._ids), place.view)
+                track.presence.note(found=False, at_edge=cut, frames=int(missed[index]))
+                if whole is not None and cut:
+                    # A leaf that the edge has cut off a plant which was seen in one piece.
+                    track.presence.looks = whole.presence.found
+            if whole is not None:
+                track.part_of = whole.id
+            track.presence.note(found=True, at_edge=cut)
+            tracks.append(track)
+        return tracks
+
+    def _move_tracks(
+        self, tracks: list[Track], seen: Sightings, forecast: Forecast, place: Place
+    ) -> None:
+        """Give the tracks their new shapes, in the cells of the present view."""
+        back = np.linalg.inv(place.near[place.view])
+        shapes = np.split(move(seen.cells, back).astype(np.float32), seen.areas.cumsum())[:-1]
+        outside = forecast.cells_just_outside()
+        here = self._tracks.setdefault(place.view, {})
+        for track, cells, box, cut in zip(
+            tracks, shapes, move(seen.boxes, back), seen.cut.tolist(), strict=True
+        ):
+            beyond = move(outside[track], back) if cut and track in outside else cells[:0]
+            # Copies, as slices would keep the whole frame's arrays alive.
+            track.cells = np.concatenate([cells, beyond], dtype=np.float32)
+            track.box, track.cut = box.copy(), cut
+            self._tracks[track.view].pop(track.id, None)
+            track.view, here[track.id] = place.view, track
+
+    def _open_tracks(self) -> list[Track]:
+        return [track for known in self._tracks.values() for track in known.values()]
+
+    def _rows(self, tracks: Iterable[Track]) -> list[PlantRow]:
+        counted = [track for track in tracks if track.counts and track.row]
+        counted.sort(key=lambda track: track.id)
+        codes, confidences, _ = settle(_evidence(counted), self.sensitivity)
+        return [
+            track.row | {"class": NAMES[code], "confidence": round(confidence, 3)}
+            for track, code, confidence in zip(
+                counted, codes.tolist(), confidences.tolist(), strict=True
+            )
+        ]
+
+    def _report(self, tracks: Iterable[Track]) -> None:
+        for row in self._rows(tracks):
+            self._finished[row["class"]] += 1
+            if self._on_plant is not None:
+                self._on_plant(row)
+
+
+def _evidence(tracks: Iterable[Track]) -> np.ndarray:
+    return np.array([track.evidence for track in tracks]).reshape(-1, len(PLANT_CODES))
+
+
+def _shown_as(tracks: list[Track]) -> list[Track]:
+    """A part that splits off stays with its plant until most frames have shown it apart."""
+    present = {track.id: track for track in tracks}
+    return [track if track.counts else present.get(track.part_of or 0, track) for track in tracks]
+
+
+def _keep_best_rows(tracks: list[Track], frame: TrackedFrame) -> None:
+    """A plant is seen best whole and mid-frame or, failing that, with most of it in view."""
+    plants, (width, height) = frame.plants, frame.scene.size
+    central = 2 - np.hypot(plants.x / width - 0.5, plants.y / height - 0.5)
+    merits = np.where([track.cut for track in tracks], plants.area_px / (width * height), central)
+    for track, merit, row in zip(tracks, merits.tolist(), plants.rows(), strict=True):
+        if merit > track.row_merit:
+            track.row_merit = merit
+            track.row = row | {"frame": frame.index, "time_s": round(frame.time_s, 3)}

@@ -1,0 +1,80 @@
+"""What is known of one plant over many frames."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.classes import PLANT_CODES
+from weedscout.video.align import Points
+from weedscout.video.ground import View
+
+# A plant that the frame cuts gives the model less to go by.
+_WEIGHT_WHEN_CUT = 0.2
+_FRAMES_OF_EVIDENCE = 30
+
+
+@dataclass
+class Presence:
+    """In how many of the frames that showed its place a plant was found, as a plant of its own."""
+
+    found: int = 0
+    looks: int = 0
+    found_at_edge: int = 0
+    looks_at_edge: int = 0
+
+    def note(self, *, found: bool, at_edge: bool, frames: int = 1) -> None:
+        """Add frames that showed the whole of its place, or that cut it with their edge."""
+        if at_edge:
+            self.looks_at_edge += frames
+            self.found_at_edge += frames * found
+        else:
+            self.looks += frames
+            self.found += frames * found
+
+    @property
+    def share(self) -> float:
+        """From 0 to 1. The edge cuts one plant into several, so all looks there make one vote."""
+        if not self.looks_at_edge:
+            return self.found / max(1, self.looks)
+        return (self.found + self.found_at_edge / self.looks_at_edge) / (self.looks + 1)
+
+
+@dataclass(eq=False)
+class Track:
+    """A plant, or something that may turn out to be a flicker or a part of another plant."""
+
+    id: int
+    view: View
+    """The stored view in whose cells `cells` and `box` are given."""
+    cells: Points = field(default_factory=lambda: np.empty((0, 2), np.float32))
+    box: Points = field(default_factory=lambda: np.empty((0, 2), np.float32))
+    """The four corners of its box when it was last found."""
+    cut: bool = True
+    """Whether the edge of the frame cut it then."""
+    presence: Presence = field(default_factory=Presence)
+    part_of: int | None = None
+    """The id of the plant that it split from."""
+    row: dict[str, Any] = field(default_factory=dict)
+    """Its row of plants.csv, from the frame that showed it best."""
+    row_merit: float = -np.inf
+    evidence: NDArray[np.float64] = field(default_factory=lambda: np.zeros(len(PLANT_CODES)))
+    largest_px: int = 0
+
+    @property
+    def counts(self) -> bool:
+        """Whether most frames showed it as a plant of its own, as a still photo would."""
+        return self.presence.share >= 0.5
+
+    @property
+    def is_noise(self) -> bool:
+        """Whether it has been absent so long that it need not be remembered."""
+        return self.presence.looks + self.presence.looks_at_edge > 30 and self.presence.share < 0.1
+
+    def weigh(self, probabilities: NDArray[np.float32], area_px: int, cut: bool) -> None:
+        """Add one frame's opinion of its class. The more of the plant in view, the more it says."""
+        self.largest_px = max(self.largest_px, area_px)
+        self.evidence += probabilities * (area_px * (_WEIGHT_WHEN_CUT if cut else 1))
+        # A row of touching plants can stay in view for ever, and must still be able to change.
+        self.evidence *= min(1, _FRAMES_OF_EVIDENCE * self.largest_px / self.evidence.sum())

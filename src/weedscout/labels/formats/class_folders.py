@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from weedscout.classes import SOIL, Mask
+from weedscout.classes import NO_DATA, SOIL, Mask
 from weedscout.errors import LabelError
 from weedscout.labels.entry import Entry, Reading, size_of
 from weedscout.labels.listing import PHOTO_FOLDERS, Listing, fold, split_named
@@ -46,5 +46,8 @@ def _draw(photo: Path, name: str, codes: Mapping[str, int]) -> Mask:
     if codes[name] == SOIL:
         return np.zeros(size_of(photo)[::-1], np.uint8)
     mask = vegetation_of(photo)
-    mask[mask == PLANT] = codes[name]
+    plant = mask == PLANT
+    if not plant.any():  # the plant is there, though not green: nothing is known to be soil
+        mask[:] = NO_DATA
+    mask[plant] = codes[name]
     return mask

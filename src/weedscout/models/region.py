@@ -60,10 +60,8 @@ class RegionModel(Model):
         return Observation(photo, regions.labels, self.classify_regions(regions))
 
     def classify(self, photo: Photo) -> NDArray[np.float32]:
-        if self.info.method == "shape-svm":
-            region = self.finder.whole(photo)
-        else:
-            region = Region(photo.rgb, np.ones(photo.rgb.shape[:2], bool))
+        by_shape = self.info.method == "shape-svm"
+        region = self.finder.whole(photo) if by_shape else Region.of_picture(photo.rgb)
         if region is None:
             return np.zeros(len(PLANT_CODES), np.float32)
         return np.asarray(self.classify_regions([region])[0])

@@ -29,6 +29,11 @@ class Region:
     mask: NDArray[np.bool_]
     zoom: float = 1.0
 
+    @classmethod
+    def of_picture(cls, rgb: Rgb) -> "Region":
+        """A whole picture as one region."""
+        return cls(rgb, np.broadcast_to(True, rgb.shape[:2]))
+
 
 @dataclass(frozen=True, eq=False)
 class Regions:

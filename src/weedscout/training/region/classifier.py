@@ -1,0 +1,143 @@
+"""A fitted classifier of any of the methods, and the model file that holds it."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from weedscout.classes import NAMES
+from weedscout.models import ModelInfo
+from weedscout.models.file import model_bytes
+from weedscout.models.region import RULE_MODEL_KEY
+from weedscout.progress import Progress, silent
+from weedscout.regions.finder import RegionFinder
+from weedscout.regions.vegetation import NetworkRule
+from weedscout.training.region.examples import Splits
+from weedscout.training.region.odds import fit_sharpness
+from weedscout.training.region.options import RegionOptions
+from weedscout.training.region.svm import fit_kernel_svm, fit_linear_svm
+
+if TYPE_CHECKING:
+    from weedscout.training.region.backbone import Backbone
+
+# Both papers photograph about this much ground along the longer side.
+_PHOTO_LENGTH_MM = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The feature rows of the three splits, with their classes as column numbers."""
+
+    splits: Splits
+    train: NDArray[Any]
+    val: NDArray[Any]
+    test: NDArray[Any]
+
+    @classmethod
+    def divide(cls, rows: NDArray[Any], splits: Splits) -> "Features":
+        """From the rows of `splits.inputs`."""
+        return cls(splits, *np.split(rows, np.cumsum([len(splits.train), len(splits.val)])))
+
+    @property
+    def labels(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.splits.classes, self.splits.train.codes)
+
+    @property
+    def val_labels(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.splits.classes, self.splits.val.codes)
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """A graph with the settings that feed it, and the class codes that it gives held-out regions.
+
+    `history` has a row for each C that was tried, or for each epoch.
+    """
+
+    method: str
+    graph: onnx.ModelProto
+    settings: dict[str, Any]
+    classes: NDArray[np.uint8]
+    val_calls: NDArray[np.uint8]
+    test_calls: NDArray[np.uint8]
+    history: list[dict[str, float]]
+
+    def file(self, finder: RegionFinder, trained_on: Sequence[str] = (), **notes: Any) -> bytes:
+        """The contents of the model file that pairs this classifier with a vegetation rule."""
+        network = finder.rule.model if isinstance(finder.rule, NetworkRule) else None
+        info = ModelInfo.model_validate(
+            {
+                "method": self.method,
+                "settings": {"rule": finder.rule.settings(), **self.settings, **notes},
+                "classes": [NAMES[code] for code in self.classes.tolist()],
+                "working_size": finder.working_size,
+                "ground_mm_per_px": _PHOTO_LENGTH_MM / finder.working_size,
+                "trained_on": trained_on,
+                "notice": network.info.notice if network else "",
+            }
+        )
+        data = model_bytes(self.graph, info)
+        if network is None:
+            return data
+        whole = onnx.load_from_string(data)
+        whole.metadata_props.add(key=RULE_MODEL_KEY, value=base64.b64encode(network.data).decode())
+        return bytes(whole.SerializeToString())
+
+
+def fit_lbp(features: Features, options: RegionOptions) -> Classifier:
+    """System A's linear SVM on the features of `options.lbp`, with its search over C."""
+    svm = fit_linear_svm(
+        features.train, features.labels, features.val, features.val_labels, options.c_values
+    )
+    sharpness, *calls = _held_out(svm, features)
+    settings = {"lbp": asdict(options.lbp), "c": svm.c}
+    history = [{"c": c, "val_accuracy": accuracy} for c, accuracy in svm.search.items()]
+    return Classifier("lbp-svm", svm.to_onnx(sharpness), settings, *calls, history=history)
+
+
+def fit_shape(features: Features, options: RegionOptions) -> Classifier:
+    """System B's SVM on the first `options.features` shape features."""
+    degree, c = options.degree if options.kernel == "poly" else None, options.c or 1.0
+    svm = fit_kernel_svm(features.train, features.labels, degree, c)
+    sharpness, *calls = _held_out(svm, features)
+    settings = {
+        "features": options.features,
+        "kernel": options.kernel,
+        "degree": degree,
+        "c": c,
+        "converged": svm.converged,
+    }
+    return Classifier("shape-svm", svm.to_onnx(sharpness), settings, *calls, history=[])
+
+
+def fit_cnn(
+    method: str,
+    backbone: "Backbone",
+    features: Features,
+    options: RegionOptions,
+    progress: Progress = silent,
+) -> Classifier:
+    """System A's head on the features of a frozen backbone."""
+    from weedscout.training.region.head import fit_head
+
+    head = fit_head(
+        features.train, features.labels, features.val, features.val_labels, options, progress
+    )
+    sharpness, *calls = _held_out(head, features)
+    names = ("input_size", "epochs", "batch_size", "learning_rate")
+    settings = {name: getattr(options, name) for name in names}
+    graph = head.to_onnx(backbone, sharpness)
+    return Classifier(method, graph, settings, *calls, history=head.history)
+
+
+def _held_out(fitted: Any, features: Features) -> tuple[float, Any, Any, Any]:
+    """The factor that makes scores probabilities, the classes, and the val and test calls."""
+    classes = features.splits.classes
+    scores = fitted.scores(np.concatenate([features.val, features.test]))
+    val, test = np.split(scores, [len(features.val)])
+    sharpness = fit_sharpness(val, features.val_labels)
+    return sharpness, classes, classes[val.argmax(axis=1)], classes[test.argmax(axis=1)]

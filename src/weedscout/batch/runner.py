@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -94,7 +94,7 @@ class Runner:
                 raise result
             yield result
 
-    def attempt(self, jobs: Iterable[Job]) -> Iterator[Arrays | PhotoError]:
+    def attempt(self, jobs: Iterable[Job]) -> Generator[Arrays | PhotoError, None, None]:
         """Like `run`, but a job that raises a PhotoError gives it as its result."""
         if self._cluster is not None:
             yield from self._in_order(self._cluster, iter(jobs))

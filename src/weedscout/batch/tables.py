@@ -1,8 +1,10 @@
 """The columns and rows of plants.csv and summary.csv."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -19,6 +21,7 @@ PLANT_COLUMNS = (
     *("x", "y", "left", "top", "width", "height", "area_px"),
 )
 PLACE_COLUMNS = ("longitude", "latitude", "area_cm2")
+VIDEO_COLUMNS = ("frame", "time_s")
 SUMMARY_COLUMNS = (
     *("image", "width", "height"),
     *(f"{name}_count" for name in CLASS_NAMES),
@@ -47,22 +50,21 @@ def summary_row(
 
 def table_writer(file: TextIO, columns: Sequence[str]) -> WriteRows:
     """Write a header, and return a function that adds rows. Missing cells stay empty."""
-    plain = csv.writer(file)
-    quoted = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    plain.writerow(columns)
+    writer = csv.writer(file)
+    writer.writerow(columns)
 
     def write(rows: Iterable[Row]) -> None:
         for row in rows:
-            writer, cells = plain, list(map(row.get, columns))
-            for index, cell in enumerate(cells):
-                if isinstance(cell, str):
-                    cells[index] = spreadsheet_text(cell)
-                    # Many spreadsheets split at these too, which could start a formula.
-                    if ";" in cell or "\t" in cell:
-                        writer = quoted
-            writer.writerow(cells)
+            cells = map(row.get, columns)
+            writer.writerow([_text(cell) if isinstance(cell, str) else cell for cell in cells])
 
     return write
+
+
+@lru_cache(maxsize=64)
+def _text(cell: str) -> str:
+    """Spreadsheets in much of Europe split at semicolons, so a formula could start after one."""
+    return "".join(map(spreadsheet_text, re.split(r"(?<=[;\t\r\n])", cell)))
 
 
 @contextmanager

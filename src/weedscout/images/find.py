@@ -13,7 +13,7 @@ from weedscout.images.read import PHOTO_SUFFIXES
 
 RECORDS_FOLDER = ".weedscout"
 """Marks a folder that `detect` has written into."""
-RESULT_FOLDERS = ("masks", "overlays", "videos", "rasters", "yolo", "earlier")
+RESULT_FOLDERS = ("masks", "overlays", "videos", "rasters", "coco", "yolo", "earlier")
 
 # Thumbnails and deleted files, kept by archivers, network drives and Windows.
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")

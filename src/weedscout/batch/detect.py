@@ -1,0 +1,87 @@
+"""The whole `detect` command as a library call."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from weedscout.batch.folder import ResultFolder, checkpoints_in
+from weedscout.batch.photo_job import photo_job
+from weedscout.batch.pipeline import OnFrame, Pipeline
+from weedscout.batch.plan import Task, plan_tasks
+from weedscout.batch.report import Outcome, Report
+from weedscout.batch.runner import Runner
+from weedscout.batch.sinks import RUN_FILES, Export, open_sinks
+from weedscout.errors import OutputError
+from weedscout.files import atomic
+from weedscout.geo import Placing
+from weedscout.images.find import RECORDS_FOLDER
+from weedscout.models import Model, load_model
+from weedscout.progress import Progress, silent
+from weedscout.scene import DEFAULT_SENSITIVITY, decide
+
+
+def detect_files(
+    inputs: Iterable[str | Path] | str | Path,
+    output: str | Path,
+    model: Model | None = None,
+    *,
+    sensitivity: float = DEFAULT_SENSITIVITY,
+    placing: Placing | None = None,
+    exports: Sequence[Export] = (),
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    on_outcome: Callable[[Outcome], None] | None = None,
+    on_frame: OnFrame | None = None,
+) -> Report:
+    """Detect the plants in photos, folders, orthomosaics, videos and cameras, into `output`.
+
+    An input that cannot be used becomes an outcome with an error, and the others still finish.
+    Called again after an interruption, it resumes from the photos and tiles that were finished.
+    """
+    decide(np.zeros((0, 4), np.float32), sensitivity)  # refuses a bad value before any writing
+    if unknown := set(exports) - {"coco", "yolo"}:
+        raise OutputError(f"cannot export as {', '.join(sorted(unknown))}; choose coco or yolo")
+    root, model = Path(output), model or load_model()
+    sources = [inputs] if isinstance(inputs, str | Path) else inputs
+    tasks = plan_tasks(sources, root, model, placing or Placing(), progress)
+    jobs = {
+        task.input: photo_job(task.input.path, task.input.label, task.view, sensitivity)
+        for task in tasks
+        if task.kind == "photo"
+    }
+
+    with Runner(model, checkpoints=checkpoints_in(root), scheduler=scheduler) as runner:
+        planned = dict.fromkeys([*RUN_FILES, *exports], "")
+        for task in tasks:
+            key = runner.key_of(jobs[task.input]) if task.input in jobs else ""
+            planned |= dict.fromkeys(task.files.values(), key)
+        stamps = {stamp for task in tasks if (stamp := task.stamp())}
+        with ResultFolder(root, planned, (task.input.path for task in tasks), stamps) as folder:
+            _record_photos(root, [task for task in tasks if task.kind == "photo"])
+            with open_sinks(folder, tasks, exports) as sinks:
+                pipeline = Pipeline(
+                    runner, folder, sinks, sensitivity, progress, on_outcome, on_frame
+                )
+                pipeline.run(tasks, jobs)
+            runner.forget()
+    return Report(tuple(pipeline.outcomes), runner.resumed, folder.moved_to)
+
+
+def _record_photos(root: Path, photos: list[Task]) -> None:
+    """Note which photo each mask belongs to, so that `train` can read the folder as it is."""
+    path = root / RECORDS_FOLDER / "photos.json"
+    try:
+        known = json.loads(path.read_bytes())["photos"]
+    except (OSError, ValueError):
+        known = {}
+    known = {name: at for name, at in known.items() if (root / f"masks/{name}.png").exists()}
+    base = root.resolve()
+    for task in photos:
+        photo = task.input.path.resolve()
+        near = os.path.relpath(photo, base) if photo.drive == base.drive else photo
+        known[task.input.name] = Path(near).as_posix()
+    with atomic(path) as draft:
+        draft.write_text(json.dumps({"format_version": 1, "photos": known}, indent=1))

@@ -1,0 +1,144 @@
+"""Taking each kind of input from its task to its files and rows."""
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from weedscout.batch.folder import ResultFolder, checkpoints_in
+from weedscout.batch.photo_job import PhotoResult
+from weedscout.batch.plan import Task
+from weedscout.batch.report import Outcome
+from weedscout.batch.runner import Job, Runner
+from weedscout.batch.sinks import Sinks
+from weedscout.batch.tables import plant_rows
+from weedscout.errors import MissingExtraError, PhotoError
+from weedscout.geo import require_geo
+from weedscout.images.find import Input
+from weedscout.progress import Progress
+
+if TYPE_CHECKING:
+    from weedscout.video import TrackedFrame
+
+OnFrame = Callable[["TrackedFrame"], None]
+
+
+@dataclass
+class Pipeline:
+    """One run's work. Only the thread that calls `run` writes."""
+
+    runner: Runner
+    folder: ResultFolder
+    sinks: Sinks
+    sensitivity: float
+    progress: Progress
+    on_outcome: Callable[[Outcome], None] | None
+    on_frame: OnFrame | None
+    outcomes: list[Outcome] = field(default_factory=list)
+    stopped: bool = False
+    """Whether a video was ended by Ctrl-C or a closed pipe."""
+
+    def run(self, tasks: list[Task], jobs: Mapping[Input, Job]) -> None:
+        """Work through the tasks in order. `jobs` has one for each photo."""
+        for are_photos, group in groupby(tasks, lambda task: task.kind in ("photo", "refused")):
+            if are_photos:
+                self._photos(list(group), jobs, len(tasks))
+            else:
+                for task in group:
+                    self._finish(self._long_input(task))
+
+    def _finish(self, outcome: Outcome) -> None:
+        self.outcomes.append(outcome)
+        self.sinks.summary([outcome.row()])
+        if self.on_outcome is not None:
+            self.on_outcome(outcome)
+
+    def _photos(self, tasks: list[Task], jobs: Mapping[Input, Job], total: int) -> None:
+        self.progress("Detecting", len(self.outcomes), total)
+        queue = (jobs[task.input] for task in tasks if task.error is None)
+        with closing(self.runner.attempt(queue)) as results:
+            for task in tasks:
+                result = _NOT_REACHED if self.stopped else task.error or next(results)
+                if isinstance(result, PhotoError):
+                    self._finish(self._failure(task, result))
+                else:
+                    self._finish(
+                        self._photo(task, PhotoResult.from_arrays(task.input.label, result))
+                    )
+                self.progress("Detecting", len(self.outcomes), total)
+
+    def _photo(self, task: Task, result: PhotoResult) -> Outcome:
+        for kind, contents in result.files.items():
+            self.folder.write(task.files[kind], contents)
+        if result.placed is None:
+            self.sinks.plants(plant_rows(task.input.label, result.plants))
+        else:
+            self.sinks.add_placed(task.input.label, result.placed)
+        self.sinks.export(task.input, result.files["mask"])
+        note = task.view.note and f"not placed: {task.view.note}"
+        return Outcome(task.input, result.size, result.counts, result.cover, note)
+
+    def _long_input(self, task: Task) -> Outcome:
+        if self.stopped:
+            return self._failure(task, _NOT_REACHED)
+        try:
+            return self._mosaic(task) if task.kind == "mosaic" else self._video(task)
+        except (PhotoError, MissingExtraError) as error:
+            return self._failure(task, error)
+
+    def _mosaic(self, task: Task) -> Outcome:
+        require_geo()
+        from weedscout.geo.orthomosaic import detect_mosaic
+
+        source, folder = task.input, self.folder
+        with (
+            folder.writing(task.files["raster"]) as raster,
+            folder.writing(task.files["overlay"]) as overlay,
+        ):
+            result = detect_mosaic(
+                source.path.absolute(),
+                source.label,
+                self.runner,
+                raster=raster,
+                overlay=overlay,
+                scratch=checkpoints_in(folder.root.absolute()),
+                sensitivity=self.sensitivity,
+                progress=self.progress,
+            )
+        self.sinks.add_placed(source.label, result.placed)
+        return Outcome(source, result.size, result.counts, result.cover)
+
+    def _video(self, task: Task) -> Outcome:
+        from weedscout.video import detect_video
+
+        source = task.input
+        with self.folder.writing(task.files["video"]) as annotated:
+            result = detect_video(
+                source.path if task.camera is None else task.camera,
+                self.runner.model,
+                annotated,
+                sensitivity=self.sensitivity,
+                on_plant=lambda row: self.sinks.plants([{"image": source.label, **row}]),
+                on_frame=self.on_frame,
+                progress=self.progress,
+            )
+        self.stopped = result.stopped
+        note = f"stopped after {result.frames} frames" if result.stopped else None
+        error = result.error and _cause(result.error, source)
+        return Outcome(source, result.size, result.counts, result.cover, note, error)
+
+    def _failure(self, task: Task, error: Exception) -> Outcome:
+        for name in task.files.values():
+            self.folder.discard(name)
+        return Outcome(task.input, error=_cause(str(error), task.input))
+
+
+_NOT_REACHED = PhotoError("not read, as the run was stopped")
+
+
+def _cause(message: str, source: Input) -> str:
+    """An error's message without the file's name in front."""
+    for name in (source.path, source.path.absolute(), source.path.resolve()):
+        message = message.removeprefix(f"{name}: ")
+    return message

@@ -1,0 +1,93 @@
+"""Deciding, from names and headers alone, what is to be done with each input."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from weedscout.errors import PhotoError
+from weedscout.geo import Placing, View, find_view, is_orthomosaic
+from weedscout.images.find import Input, find_inputs
+from weedscout.images.video import VIDEO_SUFFIXES, camera_number
+from weedscout.models import Model
+from weedscout.progress import Progress
+
+Kind = Literal["photo", "mosaic", "video", "refused"]
+
+_FILES = {
+    "mask": "masks/{}.png",
+    "overlay": "overlays/{}.jpg",
+    "raster": "rasters/{}.tif",
+    "video": "videos/{}.mp4",
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    """An input and its kind. A camera is a video; `error` says why an input is refused."""
+
+    input: Input
+    kind: Kind
+    view: View = field(default_factory=View)
+    camera: int | None = None
+    error: PhotoError | None = None
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether its plants get a place on the ground."""
+        return self.kind == "mosaic" or self.view.camera is not None
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The path of each of its files within the output folder, by the kind of file."""
+        kinds = {
+            "photo": ["mask", "overlay", "raster"] if self.is_placed else ["mask", "overlay"],
+            "mosaic": ["overlay", "raster"],
+            "video": ["video"],
+            "refused": [],
+        }[self.kind]
+        return {kind: _FILES[kind].format(self.input.name) for kind in kinds}
+
+    def stamp(self) -> str | None:
+        """What tells this input from others between runs. No two runs share a camera's."""
+        if self.camera is not None:
+            return f"camera {time.time_ns()}"
+        if not self.input.path.is_file():
+            return None
+        status = self.input.path.stat()
+        return f"{self.input.path.resolve().as_uri()} {status.st_size} {status.st_mtime_ns}"
+
+
+def plan_tasks(
+    sources: Iterable[str | Path], output: Path, model: Model, placing: Placing, progress: Progress
+) -> list[Task]:
+    """A task for each file and each photo in a folder, and then for each camera."""
+    numbers = {source: camera_number(str(source)) for source in sources}
+    if not numbers:
+        raise PhotoError("no input was given")
+    paths = [source for source, number in numbers.items() if number is None]
+    inputs = find_inputs(paths, output=output) if paths else []
+    tasks = []
+    for done, each in enumerate(inputs, 1):
+        tasks.append(_task(each, model, placing))
+        if len(inputs) >= 1000:
+            progress("Reading headers", done, len(inputs))
+    taken = {each.name.casefold() for each in inputs}
+    for number in sorted({number for number in numbers.values() if number is not None}):
+        label, name = f"camera:{number}", f"camera-{number}"
+        while name in taken:
+            name += "-live"
+        tasks.append(Task(Input(Path(label), label, name), "video", camera=number))
+    return tasks
+
+
+def _task(source: Input, model: Model, placing: Placing) -> Task:
+    if source.path.suffix.lower() in VIDEO_SUFFIXES:
+        return Task(source, "video")
+    if is_orthomosaic(source.path):
+        return Task(source, "mosaic")
+    try:
+        return Task(source, "photo", find_view(source.path, model, placing))
+    except PhotoError as error:
+        return Task(source, "refused", error=error)

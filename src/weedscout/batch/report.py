@@ -1,0 +1,46 @@
+"""What a run of `detect` found, input by input."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from weedscout.batch.tables import Row, summary_row
+from weedscout.images.find import Input
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result for one input. A video that is damaged part-way has counts and an `error`."""
+
+    input: Input
+    size: tuple[int, int] | None = None
+    """None if nothing could be read."""
+    counts: dict[str, int] = field(default_factory=dict)
+    cover: dict[str, float] = field(default_factory=dict)
+    note: str | None = None
+    """Why a geotagged photo was not placed, or where a video was stopped."""
+    error: str | None = None
+    """The cause, without the file's name."""
+
+    def row(self) -> Row:
+        """Its row of summary.csv."""
+        row = {"image": self.input.label, "note": self.note, "error": self.error}
+        if self.size is None:
+            return row
+        figures = summary_row(self.input.label, self.size, self.counts, self.cover)
+        return row | figures | {"output": self.input.name}
+
+
+@dataclass(frozen=True)
+class Report:
+    """The outcomes of a run, in the order of summary.csv."""
+
+    outcomes: tuple[Outcome, ...]
+    resumed: int
+    """How many photos and tiles an interrupted run had finished."""
+    earlier: Path | None
+    """Where the results that the folder held before were moved, if they were."""
+
+    @property
+    def failures(self) -> list[Outcome]:
+        """The outcomes with an error."""
+        return [outcome for outcome in self.outcomes if outcome.error is not None]

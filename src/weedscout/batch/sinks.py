@@ -1,0 +1,71 @@
+"""The outputs that all inputs of a run add to. They appear together when the run ends."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from PIL import Image
+
+from weedscout.batch import tables
+from weedscout.batch.folder import ResultFolder
+from weedscout.batch.plan import Task
+from weedscout.classes import Mask
+from weedscout.geo import survey_writer
+from weedscout.geo.spool import SURVEY_FILE
+from weedscout.images.find import Input
+
+if TYPE_CHECKING:
+    from weedscout.geo.placed import Placed
+
+Export = Literal["coco", "yolo"]
+RUN_FILES = ("plants.csv", "summary.csv", SURVEY_FILE)
+
+
+@dataclass(frozen=True)
+class Sinks:
+    """Functions that add to each output."""
+
+    plants: tables.WriteRows
+    summary: tables.WriteRows
+    survey: "Callable[[Placed], None]"
+    labelled_sets: list[Callable[[Path, str, Mask], None]]
+
+    def add_placed(self, label: str, placed: "Placed") -> None:
+        """Add plants that have a place to plants.csv and the survey."""
+        self.plants({"image": label, **row} for row in placed.rows())
+        self.survey(placed)
+
+    def export(self, source: Input, mask_file: bytes) -> None:
+        """Add a photo and its encoded mask to each labelled set."""
+        for add in self.labelled_sets:
+            add(source.path, source.name, np.asarray(Image.open(io.BytesIO(mask_file))))
+
+
+@contextmanager
+def open_sinks(
+    folder: ResultFolder, tasks: list[Task], exports: Sequence[Export]
+) -> Iterator[Sinks]:
+    """Open them all. summary.csv is closed last, so a folder that has one is complete."""
+    columns: tuple[str, ...] = tables.PLANT_COLUMNS
+    if any(task.is_placed for task in tasks):
+        columns += tables.PLACE_COLUMNS
+    if any(task.kind == "video" for task in tasks):
+        columns += tables.VIDEO_COLUMNS
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        summary = enter(
+            tables.open_table(enter(folder.writing("summary.csv")), tables.SUMMARY_COLUMNS)
+        )
+        plants = enter(tables.open_table(enter(folder.writing("plants.csv")), columns))
+        enter(folder.writing(SURVEY_FILE))
+        survey = enter(survey_writer(folder.root))
+        labelled_sets = []
+        for kind in sorted(set(exports)):
+            from weedscout.labels.export import export_labels
+
+            labelled_sets.append(enter(export_labels(kind, enter(folder.writing(kind)))))
+        yield Sinks(plants, summary, survey.add, labelled_sets)

@@ -1,0 +1,85 @@
+"""weedscout detect"""
+
+import warnings
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from weedscout.batch import detect_files
+from weedscout.cli.common import (
+    Device,
+    ModelFile,
+    OutputFolder,
+    Sensitivity,
+    Threads,
+    err,
+    out,
+    progress_display,
+)
+from weedscout.cli.placing import FocalLength, Heading, Height, Pitch, placing_from
+from weedscout.cli.results import print_failure, print_report
+from weedscout.models import load_model
+from weedscout.scene import DEFAULT_SENSITIVITY
+
+
+class LabelFormat(StrEnum):
+    coco = "coco"
+    yolo = "yolo"
+
+
+def detect(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="Photos, folders, orthomosaics, videos, or camera:0."
+        ),
+    ],
+    output: OutputFolder,
+    model: ModelFile = None,
+    sensitivity: Sensitivity = DEFAULT_SENSITIVITY,
+    export: Annotated[
+        list[LabelFormat] | None,
+        typer.Option(help="Also write the photos with their plants as a labelled set."),
+    ] = None,
+    json_lines: Annotated[
+        bool, typer.Option("--json", help="Print one JSON line per video frame.")
+    ] = False,
+    device: Device = "auto",
+    threads: Threads = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run photos and tiles on this Dask scheduler."),
+    ] = None,
+    height: Height = None,
+    heading: Heading = None,
+    pitch: Pitch = None,
+    focal_length: FocalLength = None,
+) -> None:
+    """Find and class the plants in photos, orthomosaics and video."""
+    on_frame = None
+    if json_lines:
+        from weedscout.video import print_json_line as on_frame
+
+    try:
+        with progress_display() as progress, warnings.catch_warnings():
+            # A damaged file gets one line from us; odd metadata in a good one needs none.
+            warnings.filterwarnings("ignore", module="PIL")
+            report = detect_files(
+                inputs,
+                output,
+                load_model(model, device=device, threads=threads),
+                sensitivity=sensitivity,
+                placing=placing_from(height, heading, pitch, focal_length),
+                exports=[kind.value for kind in export or ()],
+                scheduler=scheduler,
+                progress=progress,
+                on_outcome=print_failure,
+                on_frame=on_frame,
+            )
+    except KeyboardInterrupt:
+        err.print("Stopped. Run the same command to resume.")
+        raise typer.Exit(130) from None
+    print_report(report, output, err if json_lines else out)
+    if report.failures:
+        raise typer.Exit(1)

@@ -1,0 +1,72 @@
+"""Printing what `detect` found."""
+
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from weedscout.batch import Outcome, Report
+from weedscout.cli.common import complain, err
+
+MOST_ROWS = 12
+LONGEST_LABEL = 30
+
+
+def print_failure(outcome: Outcome) -> None:
+    """If an input failed, one line that names it and the cause."""
+    if outcome.error is not None:
+        complain(_printable(f"{outcome.input.path}: {outcome.error}", err))
+
+
+def print_report(report: Report, output: Path, console: Console) -> None:
+    """A short table of counts and cover, and what else the user should know."""
+    done = [outcome for outcome in report.outcomes if outcome.size is not None]
+    if done:
+        console.print(_table(done, console))
+    lines = []
+    if report.resumed:
+        lines.append(f"Resumed: {report.resumed} photos or tiles were finished already.")
+    if report.earlier is not None:
+        lines.append(f"The folder's earlier results were moved to {report.earlier}.")
+    for note, count in Counter(outcome.note for outcome in done if outcome.note).items():
+        lines.append(f"{count} {'input' if count == 1 else 'inputs'} {note}")
+    if report.failures:
+        lines.append(f"{len(report.failures)} of {len(report.outcomes)} inputs failed.")
+    for line in (*lines, f"Results are in {output}"):
+        console.print(_printable(line, console), soft_wrap=True)
+
+
+def _table(outcomes: list[Outcome], console: Console) -> Table:
+    found = {name for outcome in outcomes for name, count in outcome.counts.items() if count}
+    weeds = ["weed"] if "weed" in found else ["grass", "broadleaf"]
+    if "weed" in found and found & {"grass", "broadleaf"}:
+        weeds = ["grass", "broadleaf", "weed"]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("image", overflow="fold")
+    for heading in ("crop", *weeds, "crop cover", "weed cover"):
+        table.add_column(heading, justify="right", no_wrap=True)
+
+    def add_row(label: str, group: list[Outcome]) -> None:
+        counts = (sum(each.counts[name] for each in group) for name in ("crop", *weeds))
+        crop = fmean(each.cover["crop"] for each in group)
+        weed = fmean(sum(each.cover[name] for name in weeds) for each in group)
+        table.add_row(_printable(label, console), *map(str, counts), f"{crop:.2%}", f"{weed:.2%}")
+
+    for outcome in outcomes[:MOST_ROWS]:
+        source = outcome.input
+        add_row(source.label if len(source.label) <= LONGEST_LABEL else source.name, [outcome])
+    if len(outcomes) > MOST_ROWS:
+        add_row(f"{len(outcomes) - MOST_ROWS} more", outcomes[MOST_ROWS:])
+    if len(outcomes) > 1:
+        table.add_section()
+        add_row(f"all {len(outcomes)}", outcomes)
+    return table
+
+
+def _printable(text: str, console: Console) -> str:
+    """A file name may hold line breaks, terminal codes, or letters that the console lacks."""
+    text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return text.encode(console.encoding, "backslashreplace").decode(console.encoding)

@@ -1,0 +1,104 @@
+"""An interrupted run resumes with the same result, and never mixes in other work."""
+
+import os
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import onnx
+import pytest
+
+from weedscout.batch import detect_files
+from weedscout.batch.runner import Job, Runner
+from weedscout.models import model_from_bytes
+from weedscout.models.file import model_bytes
+
+KILLED_AFTER_THREE = """
+import os, sys
+from weedscout.batch import detect_files
+detect_files(*sys.argv[1:], progress=lambda stage, done, total: done == 3 and os.kill(os.getpid(), 9))
+"""
+
+
+@pytest.fixture
+def photos(save):
+    return [save(f"in/{shift}.bmp", shift) for shift in range(5)][0].parent
+
+
+@pytest.fixture
+def interrupted(photos, model, tmp_path):
+    """The output folder of a run that was stopped by Ctrl-C after three photos."""
+
+    def stop(stage, done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        detect_files(photos, tmp_path / "out", model, progress=stop)
+    return tmp_path / "out"
+
+
+def test_a_killed_run_resumes_with_the_same_files(run, photos, contents, tmp_path):
+    out = tmp_path / "out"
+    killed = subprocess.run([sys.executable, "-c", KILLED_AFTER_THREE, photos, out], check=False)
+    assert killed.returncode != 0
+    assert {name.split("/")[0] for name in contents(out)} == {"masks", "overlays"}
+    written = (out / "masks/0.png").stat().st_mtime_ns
+
+    assert "Resumed: 3 " in run("detect", photos, "-o", out).out
+    run("detect", photos, "-o", tmp_path / "fresh")
+    assert contents(out) == contents(tmp_path / "fresh")
+    assert (out / "masks/0.png").stat().st_mtime_ns == written
+    assert not [*out.rglob(".draft-*"), *out.rglob("*.npz")]
+
+
+@pytest.mark.parametrize(
+    ("change", "resumed"),
+    [("photo", 2), ("torn checkpoint", 2), ("lost mask", 3), ("sensitivity", 0), ("model", 0)],
+)
+def test_only_unchanged_work_is_reused(interrupted, photos, save, model, contents, change, resumed):
+    options = {"sensitivity": 0.999} if change == "sensitivity" else {}
+    if change == "photo":  # of the same size, and with its old date
+        before = (photos / "1.bmp").stat()
+        os.utime(save("in/1.bmp", 7), ns=(before.st_atime_ns, before.st_mtime_ns))
+    elif change == "torn checkpoint":
+        os.truncate(next(interrupted.rglob("*.npz")), 5000)
+    elif change == "lost mask":
+        (interrupted / "masks/1.png").unlink()
+    elif change == "model":
+        info = model.info.model_copy(update={"working_size": 320})
+        model = model_from_bytes(model_bytes(onnx.load_from_string(model.data), info))
+
+    assert detect_files(photos, interrupted, model, **options).resumed == resumed
+    detect_files(photos, interrupted.with_name("fresh"), model, **options)
+    assert contents(interrupted) == contents(interrupted.with_name("fresh"))
+
+
+def test_a_stopped_run_leaves_no_tables_of_the_run_before(
+    photos, model, tmp_path, request, contents
+):
+    detect_files(photos, tmp_path / "out", model, sensitivity=0.9)
+    left = contents(request.getfixturevalue("interrupted"))
+    assert sorted(name for name in left if not name.startswith("overlays")) == [
+        f"masks/{number}.png" for number in range(3)
+    ]
+
+
+def number_job(number, model):
+    return {"number": np.array(number)}
+
+
+def test_the_runner_keeps_the_order_and_takes_few_jobs_ahead(model):
+    taken = []
+
+    def jobs():
+        for number in range(300):
+            taken.append(number)
+            yield Job(str(number), partial(number_job, number))
+
+    with Runner(model_from_bytes(model.data, threads=3)) as runner:
+        for number, result in enumerate(runner.run(jobs())):
+            assert result["number"] == number
+            assert len(taken) - number < 10
+    assert number == 299

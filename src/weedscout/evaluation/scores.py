@@ -69,6 +69,11 @@ class Tally:
         self.regions += other.regions
         self.typed_regions += other.typed_regions
 
+    @property
+    def has_types(self) -> bool:
+        """Whether any labelled region was grass or broadleaf."""
+        return bool(self.typed_regions[GRASS:WEED].any())
+
     def scores(self) -> dict[str, Any]:
         """The scores under their names in metrics.json."""
         crop, weeds = self.regions[CROP], self.regions[WEED]
@@ -88,7 +93,7 @@ class Tally:
         return share(both, self.pixels[codes].sum() + self.pixels[:, codes].sum() - both)
 
     def _class_scores(self) -> dict[str, Any]:
-        if not self.typed_regions[GRASS:WEED].any():
+        if not self.has_types:
             undefined = dict.fromkeys(("accuracy", "precision", "recall", "f1"))
             return {**undefined, "confusion": _confusion(self.regions, (CROP, WEED))}
         # A weed whose type is not labelled is neither right nor wrong as grass or broadleaf.

@@ -63,9 +63,13 @@ class Regions:
 
     def votes(self, predicted: Mask) -> NDArray[np.intp]:
         """For each region, how many of its pixels were given each class code."""
-        called = self.under(predicted)
-        cells = self.region * len(NAMES) + np.where(called > WEED, SOIL, called)
-        return np.bincount(cells, minlength=len(self.codes) * len(NAMES)).reshape(-1, len(NAMES))
+        return count_votes(self.region, self.under(predicted), len(self.codes))
+
+
+def count_votes(area: NDArray[Any], codes: NDArray[np.uint8], areas: int) -> NDArray[np.intp]:
+    """Pixels counted by [area, class code], given both for each pixel. No data counts as soil."""
+    cells = area * len(NAMES) + np.where(codes > WEED, SOIL, codes)
+    return np.bincount(cells, minlength=areas * len(NAMES)).reshape(-1, len(NAMES))
 
 
 def is_seen(votes: NDArray[np.intp]) -> NDArray[np.bool_]:

@@ -33,7 +33,7 @@ def number(value: Value) -> str:
 
 
 def heading(title: str, level: int = 2) -> Markup:
-    """The title of a section (level 2) or of a part of one (level 3)."""
+    """The title of a section (level 2) or of a part of one (3 and 4)."""
     return Markup("<h{0:d}>{1}</h{0:d}>").format(level, title)
 
 
@@ -57,6 +57,11 @@ def tiles(figures: Mapping[str, Value]) -> Markup:
 def row(*blocks: str) -> Markup:
     """Blocks side by side, or one under another on a narrow screen."""
     return Markup('<div class="row">{}</div>').format(Markup().join(blocks))
+
+
+def gallery(pictures: Iterable[str]) -> Markup:
+    """Small pictures in a grid."""
+    return Markup('<div class="gallery">{}</div>').format(Markup().join(pictures))
 
 
 def table(

@@ -1,0 +1,102 @@
+"""weedscout evaluate"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.table import Table
+
+from weedscout.cli.common import (
+    ClassFlags,
+    DataFolders,
+    Device,
+    OutputFolder,
+    Sensitivity,
+    Threads,
+    out,
+    progress_display,
+)
+from weedscout.errors import require_extra
+from weedscout.evaluation.summary import by_folder, columns_of, shown
+from weedscout.models import load_model
+from weedscout.scene import DEFAULT_SENSITIVITY
+
+BUNDLED = Path("bundled")
+
+ModelFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--model",
+        "-m",
+        help="A model file, or 'bundled' (the default). Repeat it to compare models.",
+    ),
+]
+
+
+def evaluate(
+    data: DataFolders,
+    output: OutputFolder,
+    model: ModelFiles = None,
+    classes: ClassFlags = None,
+    sensitivity: Sensitivity = DEFAULT_SENSITIVITY,
+    device: Device = "auto",
+    threads: Threads = None,
+) -> None:
+    """Score models on labelled folders, and write metrics.json and report.html."""
+    require_extra("report", "matplotlib", "jinja2")
+    from weedscout.evaluation.evaluate import evaluate_models
+    from weedscout.evaluation.report import write_evaluation
+    from weedscout.labels import parse_class_flags, read_dataset
+
+    mapping = parse_class_flags(classes)
+    files, folders = _each_once(model or [BUNDLED]), _each_once(data)
+    models = {
+        name: load_model(
+            None if file == BUNDLED and not file.is_file() else file, device=device, threads=threads
+        )
+        for name, file in zip(_distinct([file.name for file in files], files), files, strict=True)
+    }
+    with progress_display() as progress:
+        sets = [read_dataset(folder, mapping, progress=progress) for folder in folders]
+        named = dict(zip(_distinct([each.name for each in sets], folders), sets, strict=True))
+        output.mkdir(parents=True, exist_ok=True)  # fail now, not after the work
+        evaluation = evaluate_models(models, named, sensitivity=sensitivity, progress=progress)
+    metrics = write_evaluation(evaluation, output)
+    for line in evaluation.notes:
+        out.print(line, soft_wrap=True)
+    _print_scores(metrics)
+    out.print(f"Wrote {output / 'metrics.json'} and {output / 'report.html'}", soft_wrap=True)
+
+
+def _each_once(paths: Sequence[Path]) -> list[Path]:
+    return list({path.resolve(): path for path in paths}.values())
+
+
+def _distinct(names: list[str], paths: list[Path]) -> list[str]:
+    """The names, or the paths as typed where names are shared."""
+    pairs = zip(names, paths, strict=True)
+    return [name if names.count(name) == 1 else str(path) for name, path in pairs]
+
+
+def _print_scores(metrics: dict[str, Any]) -> None:
+    """Print a table for the terminal, or in Markdown for a file or pipe."""
+    columns = columns_of(metrics)
+    several = len(metrics["models"]) > 1
+    table = Table(
+        box=box.SIMPLE_HEAD if out.is_terminal else box.MARKDOWN, collapse_padding=out.is_terminal
+    )
+    for title in ("folder", "model") if several else ("folder",):
+        table.add_column(title, overflow="fold")
+    for title in ("photos", *(column.title for column in columns)):
+        table.add_column(
+            title.replace(" ", "\n", 1) if out.is_terminal else title, justify="right", no_wrap=True
+        )
+    for folder, models in by_folder(metrics):
+        for name, scores in models.items():
+            values = (shown(column.key, scores[column.key]) for column in columns)
+            table.add_row(folder, *[name] * several, str(scores["photos"]), *values)
+    # At its natural width, so that a narrow console never cuts a figure short.
+    table.width = out.measure(table, options=out.options.update_width(1000)).maximum
+    out.print(table, crop=False)

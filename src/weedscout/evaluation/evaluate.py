@@ -1,0 +1,145 @@
+"""Running models over labelled sets."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from weedscout.classes import NO_DATA
+from weedscout.errors import ModelError
+from weedscout.evaluation.measures import Measures, call_picture
+from weedscout.evaluation.mistakes import Mistake, keep_worst, photo_mistake, picture_mistake
+from weedscout.grid import resize_codes
+from weedscout.labels import DataSet, Sample, describe
+from weedscout.models import Model
+from weedscout.progress import Progress, silent
+from weedscout.scene import DEFAULT_SENSITIVITY
+
+FORMAT_VERSION = 1
+CURVE = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99)
+
+
+@dataclass(eq=False)
+class Result:
+    """What one model did on one folder."""
+
+    measures: Measures
+    worst: list[Mistake] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Results by model name and then by folder name, and notes on how to read them."""
+
+    sensitivity: float
+    results: dict[str, dict[str, Result]]
+    notes: list[str]
+
+    def metrics(self) -> dict[str, Any]:
+        """The contents of metrics.json. The first model's scores also stand at the top level."""
+        models = [
+            {
+                "model": model,
+                **_pooled([result.measures for result in folders.values()]).scores(),
+                "folders": {
+                    name: {**result.measures.scores(), "worst": [m.name for m in result.worst]}
+                    for name, result in folders.items()
+                },
+            }
+            for model, folders in self.results.items()
+        ]
+        settings = {"format_version": FORMAT_VERSION, "sensitivity": self.sensitivity}
+        return {**settings, **models[0], "models": models, "notes": self.notes}
+
+
+def score_model(
+    model: Model,
+    samples: Sequence[Sample],
+    *,
+    sensitivity: float = DEFAULT_SENSITIVITY,
+    curve: Sequence[float] = (),
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """A model's scores on samples, with weeds found and crop hit at each sensitivity in `curve`."""
+    result = Result(Measures(sensitivity, curve))
+    for done, sample in enumerate(samples, 1):
+        _measure(sample, [(model, result)])
+        progress("Scoring", done, len(samples))
+    return result.measures.scores()
+
+
+def evaluate_models(
+    models: Mapping[str, Model],
+    datasets: Mapping[str, DataSet],
+    *,
+    sensitivity: float = DEFAULT_SENSITIVITY,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Score each model on the held-out samples of each set. Both are given by name."""
+    curve = sorted({*CURVE, sensitivity})
+    results = {
+        model: {name: Result(Measures(sensitivity, curve)) for name in datasets} for model in models
+    }
+    jobs = [(name, sample) for name, dataset in datasets.items() for sample in dataset.held_out]
+    for done, (name, sample) in enumerate(jobs, 1):
+        _measure(sample, [(model, results[key][name]) for key, model in models.items()])
+        progress("Evaluating", done, len(jobs))
+    notes = [line for dataset in datasets.values() for line in _notes_on(dataset, models)]
+    return Evaluation(sensitivity, results, notes)
+
+
+def _notes_on(dataset: DataSet, models: Mapping[str, Model]) -> list[str]:
+    notes = describe(dataset)
+    chosen = dataset.held_out
+    if len(chosen) < len(dataset.samples):
+        split = f"its {chosen[0].split} split, {len(chosen)} photos"
+        return [*notes, f"{dataset.name} is evaluated on {split}"]
+    return notes + [
+        f"{name} was trained on a set called {dataset.name}: if it is this one, a new field "
+        "will score worse"
+        for name, model in models.items()
+        if dataset.name in model.info.trained_on
+    ]
+
+
+def _measure(sample: Sample, runs: list[tuple[Model, Result]]) -> None:
+    """Add a sample to the result of each model."""
+    labels = cache(sample.mask)
+    for model, result in runs:
+        sensitivity = result.measures.sensitivity
+        if not 0 < sensitivity < 1:
+            raise ModelError(f"the sensitivity must lie between 0 and 1, not {sensitivity}")
+        measures = Measures(sensitivity, list(result.measures.curve))
+        start = time.perf_counter()
+        photo = model.read(sample.photo)
+        if sample.code is None:
+            observation = model.observe(photo)
+            scene = observation.scene(sensitivity)
+            measures.seconds.append(time.perf_counter() - start)
+            truth = labels()
+            if photo.valid is not None:
+                truth = np.where(resize_codes(photo.valid, photo.size), truth, np.uint8(NO_DATA))
+            measures.add_photo(truth, observation, scene)
+            mistake = photo_mistake(sample.photo.name, photo.rgb, truth, scene.grid_mask, measures)
+        else:
+            probabilities = model.classify(photo)
+            measures.seconds.append(time.perf_counter() - start)
+            measures.add_picture(sample.code, probabilities)
+            called = call_picture(probabilities, sensitivity)
+            sureness = float(probabilities[called - 1])
+            mistake = picture_mistake(sample.photo.name, photo.rgb, sample.code, called, sureness)
+        result.measures.merge(measures)
+        keep_worst(result.worst, mistake)
+
+
+def _pooled(folders: list[Measures]) -> Measures:
+    pooled = Measures(folders[0].sensitivity, list(folders[0].curve))
+    for measures in folders:
+        pooled.merge(measures)
+        if not measures.tally.has_types:
+            # Its crop would count toward accuracy while none of its weeds do.
+            pooled.tally.typed_regions -= measures.tally.typed_regions
+    return pooled

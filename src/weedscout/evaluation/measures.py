@@ -1,0 +1,142 @@
+"""Everything that `evaluate` counts for one model, photo by photo."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.classes import BROADLEAF, CROP, GRASS, NAMES, NO_DATA, SOIL, WEED, Mask, is_weed
+from weedscout.evaluation.calibration import Calibration
+from weedscout.evaluation.scores import Tally, count_pairs, share
+from weedscout.evaluation.truth import SMALLEST_REGION, Regions, count_votes, crop_or_weed, is_seen
+from weedscout.grid import resize_codes
+from weedscout.scene import Observation, Scene
+
+_TYPES = (GRASS, BROADLEAF)
+
+
+class Measures:
+    """Counts for one model at one sensitivity, and at each further one in `curve`."""
+
+    def __init__(self, sensitivity: float, curve: Sequence[float] = ()) -> None:
+        self.sensitivity = sensitivity
+        self.tally = Tally()
+        self.curve = {each: Tally() for each in curve}
+        self.calibration = Calibration()
+        self.weed_types = count_pairs([], [])
+        """Typed weeds by their likelier type; soil if missed, and weed if neither is likelier."""
+        self.false_weeds = 0
+        self.seconds: list[float] = []
+
+    def add_photo(self, truth: Mask, observation: Observation, scene: Scene) -> None:
+        """Count a photo, given what the model saw and the scene decided from that."""
+        self.tally.add(truth, scene.grid_mask)
+        self._add_plants(truth, scene)
+        if ((truth == GRASS) | (truth == BROADLEAF)).any():
+            self._add_weed_types(Regions.of_each_class(truth), observation, scene)
+        if self.curve:
+            regions = Regions.of_crop_and_weed(truth)
+            for sensitivity, tally in self.curve.items():
+                calls = crop_or_weed(regions.votes(observation.scene(sensitivity).grid_mask))
+                tally.regions += count_pairs(regions.codes, calls)
+
+    def add_picture(self, true: int, probabilities: NDArray[np.float32]) -> None:
+        """Count a picture of one plant."""
+        called = call_picture(probabilities, self.sensitivity)
+        self.tally.add_picture(true, called)
+        for sensitivity, tally in self.curve.items():
+            tally.add_picture(true, call_picture(probabilities, sensitivity))
+        if true in _TYPES:
+            self.weed_types[
+                true, SOIL if called == SOIL else _likelier_type(*probabilities[1:3])
+            ] += 1
+        if SOIL not in (true, called):
+            confidence = probabilities[0] if called == CROP else 1 - probabilities[0]
+            self.calibration.add([confidence], [(called == CROP) == (true == CROP)])
+
+    def _add_plants(self, truth: Mask, scene: Scene) -> None:
+        """Judge each predicted plant by the labels under it."""
+        plants = scene.plants
+        labels = resize_codes(truth, scene.labels.shape[::-1])
+        judged = (scene.labels > 0) & (labels != NO_DATA)
+        votes = count_votes(scene.labels[judged] - 1, labels[judged], len(plants))
+        true = crop_or_weed(votes)
+        real = true != SOIL
+        self.calibration.add(plants.confidence[real], ((true == WEED) == plants.is_weed)[real])
+        large = votes.sum(axis=1) >= SMALLEST_REGION * labels.size
+        self.false_weeds += int((large & ~real & plants.is_weed).sum())
+
+    def _add_weed_types(self, regions: Regions, observation: Observation, scene: Scene) -> None:
+        pieces = regions.under(observation.pieces)
+        region, probabilities = regions.region[pieces > 0], observation.probabilities
+        grass, broadleaf = (
+            np.bincount(region, probabilities[pieces[pieces > 0] - 1, code - 1], len(regions.codes))
+            for code in _TYPES
+        )
+        seen = is_seen(regions.votes(scene.grid_mask))
+        calls = np.where(seen, _likelier_type(grass, broadleaf), SOIL)
+        typed = is_weed(regions.codes) & (regions.codes != WEED)
+        self.weed_types += count_pairs(regions.codes[typed], calls[typed])
+
+    def merge(self, other: "Measures") -> None:
+        """Add the counts of another photo or folder."""
+        self.tally.merge(other.tally)
+        for sensitivity, tally in self.curve.items():
+            tally.merge(other.curve[sensitivity])
+        self.calibration.merge(other.calibration)
+        self.weed_types += other.weed_types
+        self.false_weeds += other.false_weeds
+        self.seconds += other.seconds
+
+    def scores(self) -> dict[str, Any]:
+        """The scores under their names in metrics.json."""
+        curve = {sensitivity: tally.scores() for sensitivity, tally in self.curve.items()}
+        return {
+            "photos": len(self.seconds),
+            **self.tally.scores(),
+            "false_weeds": self.false_weeds,
+            **self._type_scores(),
+            "seconds_per_photo": median(self.seconds) if self.seconds else None,
+            "calibration": self.calibration.scores(),
+            "sensitivity_curve": [
+                {"sensitivity": each, **{key: scores[key] for key in ("weeds_found", "crop_hit")}}
+                for each, scores in curve.items()
+            ],
+        }
+
+    def _type_scores(self) -> dict[str, Any]:
+        table = self.weed_types
+        # A model that never prefers a type makes no claim to score.
+        claims = table[:, _TYPES].any() or not table[:, WEED].any()
+
+        def balanced(first_column: int) -> float | None:
+            grass, broadleaf = (share(table[c, c], table[c, first_column:].sum()) for c in _TYPES)
+            known = claims and grass is not None and broadleaf is not None
+            return ((grass or 0) + (broadleaf or 0)) / 2 if known else None
+
+        return {
+            "grass_broadleaf_balanced_accuracy": balanced(SOIL + 1),
+            "grass_broadleaf_balanced_accuracy_strict": balanced(SOIL),
+            "grass_broadleaf_counts": {
+                NAMES[code]: {
+                    "total": int(table[code].sum()),
+                    "right": int(table[code, code]),
+                    "missed": int(table[code, SOIL]),
+                }
+                for code in _TYPES
+            },
+        }
+
+
+def call_picture(probabilities: NDArray[np.float32], sensitivity: float) -> int:
+    """The likeliest class of a picture, with the crop's odds weighed by the sensitivity."""
+    if not probabilities.any():
+        return SOIL
+    weights = np.array([1 - sensitivity, sensitivity, sensitivity, sensitivity])
+    return CROP + int((probabilities * weights).argmax())
+
+
+def _likelier_type(grass: NDArray[Any], broadleaf: NDArray[Any]) -> NDArray[np.intp]:
+    return np.select([grass > broadleaf, broadleaf > grass], list(_TYPES), WEED)

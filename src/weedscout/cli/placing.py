@@ -1,0 +1,35 @@
+"""The options of `detect` that place geotagged photos."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+from weedscout.geo import Placing
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Placing geotagged photos")
+
+
+Height = Annotated[float | None, _option("METRES", "The camera's height above the ground.")]
+Heading = Annotated[
+    str | None,
+    _option(
+        "DEGREES",
+        "Where the photos' top edge points, clockwise from north; "
+        "or 'flight' or 'gimbal' for that yaw as the drone recorded it.",
+    ),
+]
+Pitch = Annotated[float | None, _option("DEGREES", "The camera's pitch: -90 is straight down.")]
+FocalLength = Annotated[float | None, _option("MM", "The focal length, for 35 mm film.")]
+
+
+def placing_from(
+    height: float | None, heading: str | None, pitch: float | None, focal_length: float | None
+) -> Placing:
+    """The library's form of the options."""
+    bearing: Any = heading and heading.lower()
+    with suppress(TypeError, ValueError):
+        bearing = float(bearing)
+    return Placing(height, bearing, pitch, focal_length)

@@ -1,0 +1,76 @@
+"""The ground that a prescription covers, and the part of it that nobody looked at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from weedscout.geo.cells import grown, in_metres, offset
+from weedscout.geo.ground import polygons_of
+from weedscout.geo.plane import Plane
+from weedscout.geo.survey import MapError
+
+LONGEST_FIELD_M = 5000
+SEAM_M = 0.005
+"""A gap of twice this between images, or beside the boundary, hides no plant."""
+SMOOTHING_M = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """Polygons in the metres of `plane`."""
+
+    plane: Plane
+    outline: shapely.Geometry
+    surveyed: shapely.Geometry
+    unsurveyed: shapely.Geometry
+
+    @classmethod
+    def of(
+        cls, ground: shapely.Geometry, boundary: shapely.Geometry | None, direction: float
+    ) -> "Field":
+        """From WGS84. Without a boundary, the field is the surveyed ground with its gaps."""
+        if ground.is_empty:
+            raise MapError("no ground was surveyed, so there is no map to make")
+        if boundary is not None:
+            require_overlap(ground, boundary)
+        west, south, east, north = (ground if boundary is None else boundary).bounds
+        plane = Plane((west + east) / 2, (south + north) / 2, direction)
+        span = 2 * float(np.hypot(*plane.to_metres(east, north)))
+        if span > LONGEST_FIELD_M:
+            what = "the detections span" if boundary is None else "the boundary spans"
+            raise MapError(
+                f"{what} {span / 1000:,.1f} km, over the limit of {LONGEST_FIELD_M // 1000} km; "
+                "give the --boundary of one field"
+            )
+        seen = offset(_valid(in_metres(ground, plane)), SEAM_M)
+        if boundary is None:
+            filled = shapely.union_all(
+                shapely.polygons(shapely.get_exterior_ring(polygons_of(seen)))
+            )
+            outline = _valid(shapely.simplify(offset(filled, -SEAM_M), SMOOTHING_M))
+            return cls(plane, outline, _valid(outline & seen), _valid(filled - seen))
+        outline = _valid(in_metres(boundary, plane))
+        return cls(plane, outline, _valid(outline & seen), _valid(outline - seen))
+
+    def blind(self, margin: float) -> shapely.Geometry:
+        """The ground to spray because a weed that nobody saw could be within the margin."""
+        return grown(self.unsurveyed, margin + SEAM_M)
+
+
+def require_overlap(ground: shapely.Geometry, boundary: shapely.Geometry) -> None:
+    """Refuse a WGS84 boundary that holds none of the surveyed ground."""
+    if (ground & boundary).area > 0:
+        return
+    swapped = shapely.transform(boundary, lambda x, y: (y, x), interleaved=False)
+    if swapped.intersects(ground):
+        raise MapError("the boundary misses the flight: its longitudes and latitudes are swapped")
+    here, there = ground.centroid, boundary.centroid
+    raise MapError(
+        f"the boundary misses the flight: it lies around latitude {there.y:.5f}, longitude "
+        f"{there.x:.5f}, and the surveyed ground around {here.y:.5f}, {here.x:.5f}"
+    )
+
+
+def _valid(geometry: shapely.Geometry) -> shapely.Geometry:
+    return shapely.MultiPolygon(list(polygons_of(shapely.make_valid(geometry))))

@@ -1,0 +1,74 @@
+"""A photo's scene, projected through its camera onto the ground."""
+
+import math
+
+import cv2
+import numpy as np
+import rasterio
+import shapely
+from rasterio import Affine
+
+from weedscout.classes import NO_DATA
+from weedscout.geo.camera import Camera
+from weedscout.geo.placed import Placed, place_scene
+from weedscout.geo.plane import Floats, Plane, metres_per_degree
+from weedscout.geo.raster import class_profile, describe_classes
+from weedscout.geo.resolution import COARSEST_MM_PER_PX
+from weedscout.scene import Scene
+
+FARTHEST_MM_PER_PX = 10 * COARSEST_MM_PER_PX
+"""Nearer the horizon than this, a place would be a guess."""
+
+
+def place_photo(name: str, scene: Scene, camera: Camera) -> Placed:
+    """The plants of a photo on the ground."""
+
+    def locate(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        near = camera.mm_per_px(x, y) <= FARTHEST_MM_PER_PX
+        return camera.locate(np.where(near, x, np.nan), y)
+
+    outline = shapely.Polygon(_fine_part(scene, camera))
+    centre = (camera.longitude, camera.latitude)
+    return place_scene(name, scene, _middle_mm_per_px(camera), outline, locate, centre)
+
+
+def photo_raster(scene: Scene, camera: Camera) -> bytes:
+    """A north-up GeoTIFF of the classes in the part of a photo that is fine enough."""
+    codes, corners = scene.grid_mask, _fine_part(scene, camera)
+    to_photo = np.divide(scene.size, codes.shape[::-1])
+    inside = np.zeros(codes.shape, np.uint8)
+    cv2.fillConvexPoly(inside, np.round(corners / to_photo).astype(np.int32), [1])
+    codes = np.where(inside, codes, np.uint8(NO_DATA))
+
+    step = _middle_mm_per_px(camera) * to_photo[0] / 1000
+    east, north = camera.to_metres(*corners.T)
+    size = (math.ceil(np.ptp(east) / step), math.ceil(np.ptp(north) / step))
+    # OpenCV puts whole numbers at pixel centres.
+    centred = Affine.translation(0.5, 0.5)
+    to_ground = Affine(step, 0, east.min(), 0, -step, north.max()) @ centred
+    from_grid = Affine.scale(*to_photo) @ centred
+    warp = _matrix(~to_ground) @ camera.homography @ _matrix(from_grid)
+    warped = cv2.warpPerspective(codes, warp, size, flags=cv2.INTER_NEAREST, borderValue=[NO_DATA])
+
+    west, top = Plane(camera.longitude, camera.latitude).to_degrees(east.min(), north.max())
+    per_east, per_north = metres_per_degree(camera.latitude)
+    transform = Affine(step / per_east, 0, float(west), 0, -step / per_north, float(top))
+    with rasterio.MemoryFile() as memory:
+        with memory.open(**class_profile(size, "EPSG:4326", transform)) as raster:
+            describe_classes(raster)
+            raster.write(warped, 1)
+        return bytes(memory.read())
+
+
+def _fine_part(scene: Scene, camera: Camera) -> Floats:
+    """The part that the model saw finely enough on its working grid; the middle always is."""
+    scale = scene.labels.shape[1] / scene.size[0]
+    return camera.outline(max(COARSEST_MM_PER_PX * scale, _middle_mm_per_px(camera) * 1.0001))
+
+
+def _middle_mm_per_px(camera: Camera) -> float:
+    return float(camera.mm_per_px(camera.size[0] / 2, camera.size[1] / 2))
+
+
+def _matrix(transform: Affine) -> Floats:
+    return np.array(tuple(transform)).reshape(3, 3)

@@ -1,0 +1,155 @@
+"""survey.gpkg: the GeoPackage that `detect` writes for a GIS and for `prescribe`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyogrio
+import pyogrio.raw
+import shapely
+from numpy.typing import NDArray
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from weedscout.classes import CODES, NAMES, is_weed
+from weedscout.files import atomic
+from weedscout.geo.ground import polygons_of
+from weedscout.geo.placed import ROWS_AT_ONCE, Discs, Placed
+from weedscout.geo.spool import SURVEY_FILE
+from weedscout.geo.survey import Coverage, MapError, Survey
+
+FORMAT_VERSION = 1
+VERSION_KEY = "WEEDSCOUT_FORMAT"
+POINT_LAYERS = ("plants", "repeats", "patches")
+Columns = dict[str, NDArray[Any]]
+
+
+def write_survey(path: Path, images: Iterable[Placed], coverage: Coverage) -> None:
+    """Write the layers, holding only a batch of plants at a time."""
+    with atomic(path) as draft:
+        ground = np.array([coverage.ground()])
+        # Version 1.2 opens without a warning in the GDAL of older QGIS releases.
+        stamps = {
+            "dataset_options": {"VERSION": "1.2"},
+            "dataset_metadata": {VERSION_KEY: str(FORMAT_VERSION)},
+        }
+        _write(draft, "surveyed", "MultiPolygon", ground, {}, **stamps)
+        waiting: dict[str, list[Columns]] = {layer: [] for layer in POINT_LAYERS}
+        held = 0
+        for index, image in enumerate(images):
+            for layer, columns in _layers(image, coverage.counts(index, image)).items():
+                waiting[layer].append(columns)
+            if (held := held + len(image.plants)) >= ROWS_AT_ONCE:
+                _flush(draft, waiting)
+                held = 0
+        _flush(draft, waiting)
+
+
+def read_survey(folder: Path) -> Survey:
+    """The survey in a folder that `detect` wrote, or in the GeoPackage itself."""
+    path = folder if folder.suffix.lower() == ".gpkg" else folder / SURVEY_FILE
+    if not path.is_file():
+        if not (folder / "summary.csv").is_file():
+            raise MapError(f"{folder}: not a folder that weedscout detect wrote")
+        raise MapError(
+            f"{folder}: these detections have no place on the ground. A spray map needs an "
+            "orthomosaic, or geotagged photos whose height and heading are known; "
+            "detect says why it did not place a photo"
+        )
+    try:
+        stamps = pyogrio.read_info(path, layer="surveyed")["dataset_metadata"] or {}
+        if int(stamps.get(VERSION_KEY, FORMAT_VERSION)) > FORMAT_VERSION:
+            raise MapError(f"{path}: made by a newer weedscout; upgrade to use it")
+        outlines = shapely.from_wkb(pyogrio.raw.read(path, layer="surveyed")[2])
+        weeds = Discs.join([_read_weeds(path, layer) for layer in POINT_LAYERS])
+    except (DataSourceError, DataLayerError, KeyError, ValueError) as error:
+        raise MapError(f"{path}: damaged, or not a survey that weedscout detect wrote") from error
+    ground = shapely.union_all(polygons_of(shapely.make_valid(outlines)))
+    return Survey(weeds, ground)
+
+
+def _layers(image: Placed, counted: NDArray[np.bool_]) -> dict[str, Columns]:
+    def located(longitude: Any, latitude: Any, codes: Any, radius: Any) -> Columns:
+        return {
+            "longitude": longitude,
+            "latitude": latitude,
+            "image": np.full(len(codes), image.name, object),
+            "class": np.array(list(NAMES.values()), object)[codes],
+            "radius_m": np.ceil(radius * 1000) / 1000,
+        }
+
+    plants, patches = image.plants, image.patches
+    columns = located(image.longitude, image.latitude, plants.code, image.radius_m) | {
+        "plant": plants.id,
+        "confidence": plants.confidence.astype(float).round(3),
+        "area_cm2": image.area_cm2.round(2),
+    }
+    repeated = ~counted & np.isfinite(image.longitude)
+    return {
+        "plants": {name: column[counted] for name, column in columns.items()},
+        "repeats": {name: column[repeated] for name, column in columns.items()},
+        "patches": located(patches.longitude, patches.latitude, patches.code, patches.radius_m),
+    }
+
+
+def _flush(path: Path, waiting: dict[str, list[Columns]]) -> None:
+    for layer, parts in waiting.items():
+        if not parts:
+            continue
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        parts.clear()
+        for start in range(0, len(columns["class"]) or 1, ROWS_AT_ONCE):
+            batch = {name: column[start : start + ROWS_AT_ONCE] for name, column in columns.items()}
+            points = shapely.points(batch.pop("longitude"), batch.pop("latitude"))
+            exists = layer in pyogrio.list_layers(path)[:, 0]
+            _write(path, layer, "Point", points, batch, append=exists)
+
+
+def _write(
+    path: Path, layer: str, kind: str, shapes: Any, columns: Columns, **options: Any
+) -> None:
+    pyogrio.raw.write(
+        path,
+        shapely.to_wkb(shapes),
+        list(columns.values()),
+        list(columns),
+        layer=layer,
+        driver="GPKG",
+        geometry_type=kind,
+        crs="EPSG:4326",
+        **options,
+    )
+
+
+def _read_weeds(path: Path, layer: str) -> Discs:
+    """The weeds in a layer of points, which the user may have edited in a GIS."""
+    parts = []
+    for start in range(0, pyogrio.read_info(path, layer=layer)["features"] or 1, 10 * ROWS_AT_ONCE):
+        meta, _, shapes, values = pyogrio.raw.read(
+            path,
+            layer=layer,
+            columns=["class", "radius_m"],
+            skip_features=start,
+            max_features=10 * ROWS_AT_ONCE,
+        )
+        columns = dict(zip(meta["fields"], values, strict=True))
+        names, which = np.unique(columns["class"].astype(str), return_inverse=True)
+        cleaned = [name.strip().lower() for name in names]
+        if unknown := set(cleaned) - set(CODES):
+            raise MapError(
+                f"{path}: the layer {layer} has the class '{min(unknown)}'; "
+                f"use one of {', '.join(CODES)}"
+            )
+        codes = np.array([CODES[name] for name in cleaned], np.uint8)[which]
+        weed = is_weed(codes)
+        points, every = shapely.from_wkb(shapes[weed]), np.ones(weed.sum(), bool)
+        discs = Discs(
+            longitude=shapely.get_x(points),
+            latitude=shapely.get_y(points),
+            radius_m=np.nan_to_num(columns["radius_m"][weed]).clip(0),
+            code=codes[weed],
+            counted=every & (layer == "plants"),
+            patch=every & (layer == "patches"),
+        )
+        parts.append(discs[np.isfinite(discs.longitude)])
+    return Discs.join(parts)

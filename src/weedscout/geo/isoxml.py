@@ -1,0 +1,143 @@
+"""ISO 11783-10 task data: a task with a type-2 grid for each map."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+import numpy as np
+import shapely
+
+import weedscout
+from weedscout.geo.cells import HAIR_M, CellGrid, Cells, in_metres, offset
+from weedscout.geo.ground import polygons_of
+from weedscout.geo.plane import metres_per_degree
+from weedscout.geo.prescription import M2_PER_HA, Prescription
+
+VOLUME_PER_AREA = "0001"
+"""The data dictionary's setpoint in 0.01 mm³/m²."""
+UNITS_PER_L_HA = 10_000
+ZERO_ZONE, GRID_ZONE = "0", "1"
+FINEST_M, COARSEST_M = 0.1, 0.5
+USUAL_CELLS, MOST_CELLS = 1_000_000, 16_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class TaskGrids:
+    """The maps on a north-up grid, the only kind that ISOXML has."""
+
+    grid: CellGrid
+    sprayed: dict[str, Cells]
+    crossing: int
+    """Sprayed cells that the boundary runs through; each holds a weed."""
+
+    def hectares(self, name: str) -> float:
+        """The area that a map's grid sprays."""
+        return int(self.sprayed[name].sum()) * math.prod(self.grid.cell) / M2_PER_HA
+
+
+def task_grids(prescription: Prescription) -> TaskGrids:
+    """Every cell that a sprayed zone touches, less those that reach over the boundary.
+
+    One of those is kept if a weed stands in it. The task's boundary then stops the spray.
+    """
+    grid = _north_up(prescription)
+    outside = np.zeros(grid.shape, bool)
+    if prescription.has_boundary:
+        field = offset(shapely.make_valid(in_metres(prescription.field, grid.plane)), HAIR_M)
+        outside = ~grid.touched_by(field) | grid.touched_by(field.boundary)
+    sprayed = {}
+    for name, each in prescription.maps.items():
+        zones = in_metres(each.zones.polygons[each.zones.sprayed], grid.plane)
+        sprayed[name] = grid.touched_by(offset(zones, -HAIR_M)) & ~outside
+        cells = grid.index(*grid.plane.to_metres(each.targets.longitude, each.targets.latitude))
+        sprayed[name].flat[cells[cells >= 0]] = True
+    return TaskGrids(grid, sprayed, int((sprayed["all"] & outside).sum()))
+
+
+def write_taskdata(
+    folder: Path, prescription: Prescription, grids: TaskGrids, version: int
+) -> None:
+    """Write TASKDATA.XML and the grids into a folder."""
+    root = Element(
+        "ISO11783_TaskData",
+        VersionMajor=str(version),
+        VersionMinor="3",
+        ManagementSoftwareManufacturer="weedscout",
+        ManagementSoftwareVersion=weedscout.__version__,
+        DataTransferOrigin="1",
+    )
+    # Some terminals list only tasks that have a customer, a farm and a field.
+    SubElement(root, "CTR", A="CTR1", B="weedscout")
+    SubElement(root, "FRM", A="FRM1", B="weedscout", I="CTR1")
+    root.append(_partfield(prescription, version))
+    SubElement(root, "VPN", A="VPN1", B="0", C=f"{1 / UNITS_PER_L_HA:g}", D="2", E="l/ha")
+
+    grid = grids.grid
+    west, south = grid.plane.to_degrees(*grid.origin)
+    per_east, per_north = metres_per_degree(grid.plane.latitude)
+    rate = round(prescription.options.rate * UNITS_PER_L_HA)
+    for number, (name, sprayed) in enumerate(grids.sprayed.items(), 1):
+        task = SubElement(root, "TSK", A=f"TSK{number}", B=f"Spray {name} weeds")
+        # Planned; and rate 0 by default, without a position, and outside the field.
+        task.attrib.update(
+            C="CTR1", D="FRM1", E="PFD1", G="1", H=ZERO_ZONE, I=ZERO_ZONE, J=ZERO_ZONE
+        )
+        for zone in (ZERO_ZONE, GRID_ZONE):
+            SubElement(SubElement(task, "TZN", A=zone), "PDV", A=VOLUME_PER_AREA, B="0", E="VPN1")
+        values, file = (sprayed * np.int32(rate)).astype("<i4"), f"GRD{number:05}"
+        SubElement(
+            task,
+            "GRD",
+            A=f"{south:.9f}",
+            B=f"{west:.9f}",
+            C=f"{grid.cell[1] / per_north:.18f}",
+            D=f"{grid.cell[0] / per_east:.18f}",
+            E=str(grid.shape[1]),
+            F=str(grid.shape[0]),
+            G=file,
+            H=str(values.nbytes),
+            I="2",
+            J=GRID_ZONE,
+        )
+        values.tofile(folder / f"{file}.BIN")
+    indent(root)
+    ElementTree(root).write(folder / "TASKDATA.XML", encoding="UTF-8", xml_declaration=True)
+
+
+def _partfield(prescription: Prescription, version: int) -> Element:
+    area = round(prescription.maps["all"].field_ha * M2_PER_HA)
+    partfield = Element("PFD", A="PFD1", C="Surveyed field", D=str(area), E="CTR1", F="FRM1")
+    if not prescription.has_boundary:
+        return partfield
+    outline = None
+    for polygon in polygons_of(prescription.field):
+        # Version 3 has one polygon a field, with several exteriors; version 4 has one for each.
+        if outline is None or version >= 4:
+            outline = SubElement(partfield, "PLN", A="1")
+        for index, ring in enumerate((polygon.exterior, *polygon.interiors)):
+            line = SubElement(outline, "LSG", A="2" if index else "1")
+            for longitude, latitude in ring.coords:
+                SubElement(line, "PNT", A="2", C=f"{latitude:.9f}", D=f"{longitude:.9f}")
+    return partfield
+
+
+def _north_up(prescription: Prescription) -> CellGrid:
+    """The prescription's own cells if they fit, or else smaller ones that follow its edges."""
+    cells, direction = prescription.grid, prescription.options.direction
+    plane = replace(cells.plane, direction=0.0)
+    if direction % 90 == 0:
+        ends = cells.corners(np.array([0, cells.shape[1]]), np.array([0, cells.shape[0]]))
+        x, y = plane.to_metres(*cells.plane.to_degrees(*ends))
+        bounds = (x.min(), y.min(), x.max(), y.max())
+        width, length = cells.cell if direction % 180 == 0 else cells.cell[::-1]
+        if not prescription.has_boundary:
+            return CellGrid.over(plane, bounds, (width, length))
+    else:
+        bounds = in_metres(prescription.field, plane).bounds
+        width = length = min(cells.cell)
+    area = (bounds[2] - bounds[0]) * (bounds[3] - bounds[1])
+    side = min(max(math.sqrt(area / USUAL_CELLS), FINEST_M), COARSEST_M)
+    side = max(side, math.sqrt(area / MOST_CELLS))
+    parts = [math.ceil(each / side - 1e-9) for each in (width, length)]
+    return CellGrid.over(plane, bounds, (width / parts[0], length / parts[1]))

@@ -1,0 +1,183 @@
+"""An orthomosaic, read by window on a grid of square pixels at a model's resolution."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import rasterio
+import rasterio.shutil
+import shapely
+from numpy.typing import NDArray
+from rasterio._err import CPLE_BaseError
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.io import DatasetReader
+
+from weedscout.errors import PhotoError
+from weedscout.files import atomic
+from weedscout.geo.bands import Bands
+from weedscout.geo.georeference import Georeference
+from weedscout.geo.placed import Placed, place_scene
+from weedscout.geo.resolution import COARSEST_MM_PER_PX, require_fine_enough
+from weedscout.photo import Photo
+from weedscout.scene import Scene
+
+GDAL_CACHE_BYTES = 128 * 2**20
+SOURCE_PX_AT_ONCE = 8_000_000
+WIDEST_STRIP_PX = 5000
+BLANK_LEVELS = 2
+BLANK_PX = 15
+"""A pure black or white area this wide is a border whose no-data value was not declared."""
+SOIL_COLOUR = (120, 105, 88)
+"""What the model sees in place of no data, so that hidden pixels cannot sway it."""
+
+
+class Window(NamedTuple):
+    """A rectangle of the working grid."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Mosaic:
+    """A GeoTIFF with its working grid, which covers it exactly. It holds no open file."""
+
+    path: Path
+    source_size: tuple[int, int]
+    size: tuple[int, int]
+    """The (width, height) of the working grid."""
+    mm_per_px: float
+    bands: Bands
+    georeference: Georeference
+    stripped: bool
+
+    @classmethod
+    def open(cls, path: str | Path, mm_per_px: float) -> "Mosaic":
+        """Lay a grid of `mm_per_px` over a GeoTIFF, or one of its own pixels if they are larger."""
+        path = Path(path)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            with _opened(path) as source:
+                source_size = (source.width, source.height)
+                georeference = Georeference.of(source, path)
+                across, down = georeference.pixel_mm(source_size, path)
+                require_fine_enough(path, max(across, down))
+                bands = Bands.of(source, path)
+                stripped = source.block_shapes[0][1] >= source.width
+        wanted = min(mm_per_px, COARSEST_MM_PER_PX)
+        mm_per_px = max(wanted, across, down)
+        # Resampling by a hair would cost time and sharpness for nothing.
+        scales = [1 if side > 0.98 * mm_per_px else side / mm_per_px for side in (across, down)]
+        width, height = (max(1, round(n * s)) for n, s in zip(source_size, scales, strict=True))
+        size = (width, height)
+        return cls(path.absolute(), source_size, size, mm_per_px, bands, georeference, stripped)
+
+    @property
+    def source_px(self) -> tuple[float, float]:
+        """The size of a working pixel, in pixels of the file."""
+        return self.source_size[0] / self.size[0], self.source_size[1] / self.size[1]
+
+    def tiled(self, scratch: Path) -> "Mosaic":
+        """The same mosaic, from a tiled copy in `scratch` if the file has long strips.
+
+        Every window decodes the whole of each strip that it touches, so that without the copy
+        the time would grow with the square of the width.
+        """
+        if not self.stripped or self.source_size[0] <= WIDEST_STRIP_PX:
+            return self
+        copy = scratch.absolute() / "tiled.tif"
+        if not copy.exists():
+            for unfinished in scratch.glob(".draft-*.tif"):
+                unfinished.unlink()
+            options = {"tiled": True, "compress": "zstd", "zstd_level": 1, "bigtiff": "if_safer"}
+            with (
+                atomic(copy) as draft,
+                rasterio.Env(GDAL_CACHEMAX=4 * GDAL_CACHE_BYTES, GDAL_PAM_ENABLED=False),
+                _opened(self.path) as source,
+            ):
+                rasterio.shutil.copy(source, draft, driver="GTiff", **options)
+        return replace(self, path=copy, stripped=False)
+
+    def read(self, window: Window) -> Photo:
+        """A window inside the working grid. A pixel is the same in whichever window it is read."""
+        rgb = np.empty((window.height, window.width, 3), np.uint8)
+        valid = np.empty(rgb.shape[:2], np.uint8)
+        rows = max(1, int(SOURCE_PX_AT_ONCE / (window.width * math.prod(self.source_px))))
+        for top in range(0, window.height, rows):
+            part = window._replace(top=window.top + top, height=min(rows, window.height - top))
+            # Closing the file frees the blocks that GDAL has cached.
+            with _opened(self.path) as source:
+                rgb[top : top + rows], valid[top : top + rows] = self._resampled(source, part)
+        gaps = cv2.bitwise_or(cv2.compare(valid, 255, cv2.CMP_NE), _blank(rgb))
+        if not gaps.any():
+            return Photo(rgb, (window.width, window.height))
+        cv2.copyTo(np.full_like(rgb, SOIL_COLOUR), gaps, rgb)
+        return Photo(rgb, (window.width, window.height), gaps == 0)
+
+    def place(self, name: str, window: Window, scene: Scene) -> Placed:
+        """Put the scene of a window on the ground."""
+        origin = (window.left, window.top)
+        locate = self.georeference.locator(self.source_px, origin)
+        centre = self.georeference.centre(self.source_size)
+        outline = shapely.box(0, 0, *scene.size)
+        return place_scene(name, scene, self.mm_per_px, outline, locate, centre)
+
+    def _resampled(self, source: DatasetReader, window: Window) -> list[NDArray[np.uint8]]:
+        """Colours and validity: averaged over whole boxes of pixels, then interpolated."""
+        if self.size == self.source_size:
+            return self.bands.read(source, rasterio.windows.Window(*window))
+        (box_x, first_x, xs), (box_y, first_y, ys) = (
+            _samples(window[axis], window[axis + 2], self.source_px[axis], self.source_size[axis])
+            for axis in (0, 1)
+        )
+        boxes = (math.ceil(xs[-1]) + 1, math.ceil(ys[-1]) + 1)
+        needed = (first_x * box_x, first_y * box_y, boxes[0] * box_x, boxes[1] * box_y)
+        map_x, map_y = np.meshgrid(xs, ys)
+        planes = []
+        for plane in self.bands.read(source, rasterio.windows.Window(*needed)):
+            if plane.ndim == 2 and plane.min() == 255:
+                planes.append(np.full(map_x.shape, 255, np.uint8))
+                continue
+            reduced = cv2.resize(plane, boxes, interpolation=cv2.INTER_AREA)
+            planes.append(np.asarray(cv2.remap(reduced, map_x, map_y, cv2.INTER_LINEAR)))
+        return planes
+
+
+def _samples(start: int, count: int, step: float, pixels: int) -> tuple[int, int, NDArray]:
+    """On one axis: the size of a box, the first box needed, and the positions from that one."""
+    box = int(step)
+    position = (np.arange(start, start + count) + 0.5) * step / box - 0.5
+    # Multiples of 1/32 are exact in float32, so the window's origin cannot change the rounding.
+    position = np.round(position.clip(0, pixels // box - 1) * 32) / 32
+    first = int(position[0])
+    return box, first, (position - first).astype(np.float32)
+
+
+def _blank(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    blank = np.zeros(rgb.shape[:2], np.uint8)
+    for low, high in ((0, BLANK_LEVELS), (255 - BLANK_LEVELS, 255)):
+        limits = (np.full(3, low, np.uint8), np.full(3, high, np.uint8))
+        # Any such area holds a pixel of this sparse sample.
+        if cv2.inRange(np.ascontiguousarray(rgb[::BLANK_PX, ::BLANK_PX]), *limits).any():
+            kernel = np.ones((BLANK_PX, BLANK_PX), np.uint8)
+            blank |= cv2.morphologyEx(cv2.inRange(rgb, *limits), cv2.MORPH_OPEN, kernel)
+    return blank
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[DatasetReader]:
+    try:
+        # Other drivers would follow a file's references to further files and to addresses.
+        with rasterio.open(path, driver="GTiff") as source:
+            yield source
+    except (RasterioError, CPLE_BaseError) as error:
+        cause = "a truncated or damaged GeoTIFF" if path.exists() else "no such file"
+        raise PhotoError(f"{path}: {cause}") from error

@@ -1,0 +1,37 @@
+"""What the user knows about a flight that its photos do not record."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from weedscout.errors import WeedscoutError
+
+
+@dataclass(frozen=True)
+class Placing:
+    """Values that replace those in the metadata of every geotagged photo."""
+
+    height: float | None = None
+    """Metres above the ground."""
+    heading: float | Literal["flight", "gimbal"] | None = None
+    """Degrees clockwise from true north, or which of a drone's recorded yaws to trust."""
+    pitch: float | None = None
+    """Degrees: -90 is straight down and 0 is level."""
+    focal_length: float | None = None
+    """Millimetres, as the equivalent for 35 mm film."""
+
+    def __post_init__(self) -> None:
+        require_between("--height", self.height, 0.1, 1000, "m")
+        require_between("--pitch", self.pitch, -90, 0, "degrees (-90 is straight down)")
+        require_between("--focal-length", self.focal_length, 10, 2000, "mm (35 mm equivalent)")
+        if not isinstance(self.heading, str):
+            require_between("--heading", self.heading, -360, 360, "degrees")
+        elif self.heading not in ("flight", "gimbal"):
+            raise WeedscoutError(f"--heading takes degrees, flight or gimbal, not {self.heading}")
+
+
+def require_between(option: str, value: float | None, least: float, most: float, unit: str) -> None:
+    """Refuse an option's value outside its range."""
+    if value is not None and not least <= value <= most:
+        raise WeedscoutError(
+            f"{option} must lie between {least:g} and {most:g} {unit}, not {value:g}"
+        )

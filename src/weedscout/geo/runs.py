@@ -1,0 +1,85 @@
+"""Label images as runs along their rows, which are far fewer than pixels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Parallel arrays, in reading order: `length` pixels of `label` from (row, column)."""
+
+    row: NDArray[np.int32]
+    column: NDArray[np.int32]
+    length: NDArray[np.int32]
+    label: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, labels: NDArray[Any]) -> "Runs":
+        """The runs of every label but 0."""
+        width = labels.shape[1]
+        starts = np.ones(labels.shape, bool)
+        np.not_equal(labels[:, 1:], labels[:, :-1], out=starts[:, 1:])
+        first = np.flatnonzero(starts)
+        length = np.diff(first, append=labels.size)
+        row, column = np.divmod(first, width)
+        label = labels[row, column]
+        return cls(*(each[label != 0].astype(np.int32) for each in (row, column, length, label)))
+
+    def table(self) -> NDArray[np.int32]:
+        """One array, from which `Runs(*table)` makes the runs again."""
+        return np.stack([self.row, self.column, self.length, self.label])
+
+    def crop(self, left: int, top: int, width: int, height: int) -> "Runs":
+        """The runs of a part of the image."""
+        row, start = self.row - top, np.maximum(self.column - left, 0)
+        length = np.minimum(self.column + self.length - left, width) - start
+        kept = (row >= 0) & (row < height) & (length > 0)
+        return Runs(row[kept], start[kept], length[kept], self.label[kept])
+
+    def touching(self) -> Ints:
+        """The pairs of indices of runs that share an edge or a corner, the earlier one first."""
+        stride = int((self.column + self.length).max(initial=0)) + 2
+        start = self.row.astype(np.int64) * stride + self.column
+        end = start + self.length
+        first = np.searchsorted(end, start + stride)
+        upper, step = spread(np.searchsorted(start, end + stride, side="right") - first)
+        beside = np.flatnonzero(end[:-1] == start[1:])
+        return np.stack([np.append(upper, beside), np.append(first[upper] + step, beside + 1)], 1)
+
+    def paint(self, values: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+        """An image in which each run has its value, and all else is 0."""
+        first = self.row.astype(np.int64) * shape[1] + self.column
+        edges = np.stack([first, first + self.length], axis=1).ravel()
+        with_gaps = np.zeros(len(edges) + 1, values.dtype)
+        with_gaps[1::2] = values
+        lengths = np.diff(edges, prepend=0, append=shape[0] * shape[1])
+        return np.repeat(with_gaps, lengths).reshape(shape)
+
+    def blocks(self, side: int) -> Ints:
+        """Each distinct (label, block row, block column), for square blocks of `side` pixels."""
+        first, last = self.column // side, (self.column + self.length - 1) // side
+        run, step = spread(last - first + 1)
+        found = (self.label[run], self.row[run] // side, first[run] + step)
+        shape = tuple(int(each.max(initial=0)) + 1 for each in found)
+        return np.stack(np.unravel_index(np.unique(np.ravel_multi_index(found, shape)), shape), 1)
+
+
+def spread(counts: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Every (i, j) with j < counts[i], as two arrays."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def connected(count: int, pairs: Ints) -> Ints:
+    """Number the groups that pairs of nodes join, from 0, in the order of their first nodes."""
+    root = np.arange(count)
+    while len(pairs := (ends := root[pairs])[ends[:, 0] != ends[:, 1]]):
+        np.minimum.at(root, pairs.max(axis=1), pairs.min(axis=1))
+        while not np.array_equal(higher := root[root], root):
+            root = higher
+    return (np.cumsum(root == np.arange(count)) - 1)[root]

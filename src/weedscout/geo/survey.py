@@ -1,0 +1,75 @@
+"""The weeds of a whole flight, each counted once, and the ground that was looked at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from weedscout.classes import is_weed
+from weedscout.errors import WeedscoutError
+from weedscout.geo.ground import polygons_of
+from weedscout.geo.placed import Discs, Placed
+from weedscout.geo.plane import Plane
+
+
+class MapError(WeedscoutError):
+    """A spray map cannot be made as asked."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """All that a prescription is made from. `ground` is in WGS84 longitude and latitude."""
+
+    weeds: Discs
+    ground: shapely.Geometry
+
+    @classmethod
+    def of(cls, images: Sequence[Placed]) -> "Survey":
+        """Merge placed photos and orthomosaics."""
+        if not images:
+            raise MapError("nothing has a place on the ground, so there is no map to make")
+        coverage = Coverage([each.ground for each in images], [each.centre for each in images])
+        parts = []
+        for index, image in enumerate(images):
+            codes, counted = image.plants.code, coverage.counts(index, image)
+            whole = np.zeros(len(codes), bool)
+            discs = Discs(image.longitude, image.latitude, image.radius_m, codes, counted, whole)
+            parts += [discs[is_weed(codes) & np.isfinite(image.longitude)], image.patches]
+        return cls(Discs.join(parts), coverage.ground())
+
+
+class Coverage:
+    """Shares out overlapping ground: each spot belongs to the image with the nearest centre."""
+
+    def __init__(self, grounds: list[shapely.Geometry], centres: list[tuple[float, float]]) -> None:
+        self._grounds = grounds
+        self._centres = np.array(centres)
+        self._tree = shapely.STRtree(grounds)
+
+    def ground(self) -> shapely.Geometry:
+        """All the surveyed ground."""
+        return shapely.MultiPolygon(list(polygons_of(shapely.union_all(self._grounds))))
+
+    def counts(self, index: int, image: Placed) -> NDArray[np.bool_]:
+        """Which plants of image number `index` stand on ground that belongs to it."""
+        longitude, latitude = image.longitude, image.latitude
+        plane = Plane(*image.centre)
+        x, y = plane.to_metres(longitude, latitude)
+        # The centre of a plant at the edge of the data can lie just outside the outline.
+        near = shapely.buffer(image.ground, 5e-7, quad_segs=1)
+        shapely.prepare(near)
+        counted = shapely.intersects_xy(near, longitude, latitude)
+        for other in self._tree.query(image.ground):
+            if other == index:
+                continue
+            other_x, other_y = plane.to_metres(*self._centres[other])
+            lead = np.hypot(x, y) - np.hypot(x - other_x, y - other_y)
+            contested = np.flatnonzero(counted & (lead >= 0 if other < index else lead > 0))
+            rival = self._grounds[other]
+            shapely.prepare(rival)
+            counted[contested] = ~shapely.intersects_xy(
+                rival, longitude[contested], latitude[contested]
+            )
+        return np.asarray(counted)

@@ -95,7 +95,7 @@ def fit_lbp(features: Features, options: RegionOptions) -> Classifier:
     )
     sharpness, *calls = _held_out(svm, features)
     settings = {"lbp": asdict(options.lbp), "c": svm.c}
-    history = [{"c": c, "val_accuracy": accuracy} for c, accuracy in svm.search.items()]
+    history = [{"c": c, "val_recall": recall} for c, recall in svm.search.items()]
     return Classifier("lbp-svm", svm.to_onnx(sharpness), settings, *calls, history=history)
 
 

@@ -50,7 +50,7 @@ class Margins:
 
 @dataclass(frozen=True, eq=False)
 class LinearSvm:
-    """System A's SVM. `search` holds the validation accuracy of each C that was tried."""
+    """System A's SVM. `search` holds the mean validation recall at each C that was tried."""
 
     margins: Margins
     c: float

@@ -1,0 +1,46 @@
+"""weedscout cutouts"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weedscout.cli.common import Device, OutputFolder, Threads, complain, out, progress_display
+from weedscout.cli.flags import flag_groups
+from weedscout.cli.region_options import RuleFlags
+from weedscout.models import load_model
+
+
+@flag_groups
+def cutouts(
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Photos and folders.")],
+    output: OutputFolder,
+    model: Annotated[
+        Path | None, typer.Option("--model", "-m", help="Pre-sort with this model file.")
+    ] = None,
+    presort: Annotated[
+        bool, typer.Option("--presort", help="Pre-sort with the bundled maize model.")
+    ] = False,
+    steps: Annotated[
+        Path | None, typer.Option(help="A folder for pictures of every step of the rule.")
+    ] = None,
+    device: Device = "auto",
+    threads: Threads = None,
+    *,
+    flags: RuleFlags,
+) -> None:
+    """Cut one picture per region of vegetation, to sort into classes and train on."""
+    from weedscout.cutouts import TABLE, write_cutouts
+
+    sorter = load_model(model, device=device, threads=threads) if model or presort else None
+    finder = flags.finder("hsv") if flags.given() else None
+    with progress_display() as show:
+        summary = write_cutouts(
+            inputs, output, model=sorter, finder=finder, steps=steps, progress=show
+        )
+    for message in summary.errors:
+        complain(message)
+    folders = ", ".join(f"{count} {name}" for name, count in sorted(summary.counts.items()))
+    out.print(f"Cut-outs: {folders or 'none'}. {output / TABLE} traces each to its photo.")
+    if summary.errors:
+        raise typer.Exit(1)

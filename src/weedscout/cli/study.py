@@ -1,0 +1,107 @@
+"""weedscout study"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weedscout.cli.common import ClassFlags, DataFolders, OutputFolder, out, progress_display
+from weedscout.cli.flags import flag_groups
+from weedscout.cli.region_options import StudyFlags
+from weedscout.errors import ModelError, require_extra
+
+
+class Study(StrEnum):
+    texture = "texture"
+    cnn = "cnn"
+    shape = "shape"
+    alpha = "alpha"
+
+
+@flag_groups
+def study(
+    name: Annotated[Study, typer.Argument(metavar="NAME", help="texture, cnn, shape or alpha.")],
+    data: DataFolders,
+    output: OutputFolder,
+    test: Annotated[
+        list[Path] | None, typer.Option(help="A labelled folder to test on. Repeat it for more.")
+    ] = None,
+    classes: ClassFlags = None,
+    cnn: Annotated[
+        list[str] | None, typer.Option(help="cnn: vgg16, vgg19 or xception. Default: all three.")
+    ] = None,
+    weights: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CNN=FILE", help="cnn: a local copy of its ImageNet weights."),
+    ] = None,
+    counts: Annotated[
+        Path | None,
+        typer.Option(help="alpha: a CSV file of image and count. DATA then needs no labels."),
+    ] = None,
+    *,
+    flags: StudyFlags,
+) -> None:
+    """Rerun a paper's experiments on your data. Run it again to resume."""
+    for flag, given, applies in (
+        ("cnn", cnn, name == "cnn"),
+        ("weights", weights, name == "cnn"),
+        ("counts", counts, name == "alpha"),
+        ("test", test, name != "alpha"),
+    ):
+        if given and not applies:
+            raise ModelError(f"--{flag} does not apply to the {name} study")
+    if name == "alpha":
+        require_extra("report", "matplotlib", "jinja2")
+    else:
+        require_extra("train", "sklearn", "onnx", "matplotlib", "jinja2")
+    from weedscout.labels import parse_class_flags, read_dataset
+    from weedscout.labels.dataset import describe
+
+    what, names = f"the {name} study", parse_class_flags(classes)
+    sets = [] if counts else [read_dataset(folder, names) for folder in data]
+    tests = [read_dataset(folder, names) for folder in test or ()]
+    for dataset in sets + tests:
+        out.print("\n".join(describe(dataset)), soft_wrap=True)
+
+    with progress_display() as show:
+        if name == "alpha":
+            from weedscout.evaluation.studies.alpha import (
+                alpha_study,
+                counted_photos,
+                masked_photos,
+            )
+
+            flags.refuse(what, but=("rule", "radius", "min_area", "working_size"))
+            photos = counted_photos(data, counts) if counts else masked_photos(sets)
+            report = alpha_study(photos, output, flags.finder("exg"), progress=show)
+        elif name == "shape":
+            from weedscout.evaluation.studies.shape import shape_study
+
+            options = flags.options("shape-svm", what=what)
+            report = shape_study(sets, output, options, tests=tests, progress=show)
+        elif name == "texture":
+            from weedscout.evaluation.studies.texture import texture_study
+
+            options = flags.options("lbp-svm", what=what)
+            report = texture_study(sets, output, options, tests=tests, progress=show)
+        else:
+            require_extra("train", "torch", "timm", "onnxscript")
+            from weedscout.evaluation.studies.cnn import cnn_study
+
+            options, files = flags.options("vgg16", "lbp-svm", what=what), _weight_files(weights)
+            report = cnn_study(
+                sets, output, options, tests=tests, cnns=cnn, weights=files, progress=show
+            )
+    for line in (*report.findings, f"Report: {report.path}"):
+        out.print(line, soft_wrap=True)
+
+
+def _weight_files(flags: list[str] | None) -> dict[str, Path]:
+    files = {}
+    for flag in flags or ():
+        cnn, _, file = flag.partition("=")
+        if not file:
+            raise ModelError(f"--weights {flag}: name the CNN too, as in --weights vgg19=FILE")
+        files[cnn] = Path(file).expanduser()
+    return files

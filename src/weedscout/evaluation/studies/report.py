@@ -1,0 +1,50 @@
+"""What a study leaves behind: one HTML page and its CSV tables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from weedscout import reporting
+from weedscout.batch.tables import open_table
+from weedscout.regions.finder import RegionFinder
+
+Table = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Report:
+    """The page, the main findings in words, and the rows of each CSV file by its stem."""
+
+    path: Path
+    findings: list[str]
+    tables: dict[str, Table]
+
+    def write(self, title: str, subtitle: str, blocks: Iterable[str]) -> "Report":
+        """Write the tables, and the page, which opens with the findings."""
+        for stem, rows in self.tables.items():
+            with open_table(self.path.with_name(f"{stem}.csv"), list(rows[0])) as write:
+                write({key: _rounded(value) for key, value in row.items()} for row in rows)
+        opening = map(reporting.text, self.findings)
+        reporting.write_report(self.path, title, [*opening, *blocks], subtitle=subtitle)
+        return self
+
+
+def columns_table(
+    rows: Sequence[Mapping[str, Any]], headers: Mapping[str, str], **settings: Any
+) -> str:
+    """Some columns of a table, under headers for people."""
+    cells = [[row[key] for key in headers] for row in rows]
+    return reporting.table(list(headers.values()), cells, **settings)
+
+
+def rule_in_words(finder: RegionFinder) -> str:
+    """A vegetation rule with all its settings."""
+    settings = {**finder.rule.settings(), "working_size": finder.working_size}
+    name = settings.pop("name")
+    listed = (f"{key.replace('_', ' ')} {value}" for key, value in settings.items())
+    return f"the {name} rule ({', '.join(listed)})"
+
+
+def _rounded(value: Any) -> Any:
+    return round(value, 5) if isinstance(value, float) else value

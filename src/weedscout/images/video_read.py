@@ -1,6 +1,7 @@
 """Reading a video file as upright RGB frames."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -46,7 +47,7 @@ class VideoFile:
         index, time_s, start_s = -1, 0.0, None
         matrix = None
         with self._container:
-            for picture, after_gap in self._decode():
+            for picture in self._decode():
                 if matrix is None:
                     matrix = _display_matrix(picture)
                     start_s = picture.time
@@ -55,7 +56,8 @@ class VideoFile:
                     time_s = picture.time - start_s
                 if index >= 0 and time_s <= last_s:
                     time_s = last_s + 1 / self.rate
-                index += max(1, round((time_s - last_s) * self.rate)) if after_gap else 1
+                # Once pictures are lost, only the time tells which frame this is.
+                index = max(index + 1, round(time_s * self.rate) if self._damage else 0)
                 yield Frame(_upright(self._rgb(picture, reformatter), matrix), index, time_s)
         if self._damage or index < 0:
             raise PhotoError(f"{self.path}: {self._damage or 'the video has no frames'}")
@@ -92,10 +94,12 @@ class VideoFile:
             )
         # By default the decoder paints over damage, which would invent and hide plants.
         stream.codec_context.options = {"err_detect": "explode"}
+        # With a thread per slice it would not notice that part of a picture is missing.
+        stream.codec_context.thread_type = "NONE"
         return stream
 
-    def _decode(self) -> Iterator[tuple[av.VideoFrame, bool]]:
-        """Each sound picture, and whether damaged ones were skipped just before it."""
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        """The pictures that are free of damage."""
         skipping = False
         start_s = (self._container.start_time or 0) / av.time_base
         read_s = 0.0
@@ -106,13 +110,15 @@ class VideoFile:
                     read_s = max(read_s, end_s - start_s)
                 if packet.stream is not self._stream:
                     continue
-                for picture in self._pictures(packet):
-                    if picture is None or picture.is_corrupt:
+                pictures = self._pictures(packet)
+                if not self._damage and not all(pictures):
+                    self._damage = f"the video is damaged near {read_s:.1f} s"
+                for picture in pictures:
+                    if picture is None:
                         skipping = True
-                        self._damage = self._damage or f"the video is damaged at {read_s:.1f} s"
                     # Pictures build on earlier ones, so damage lasts until the next key frame.
                     elif picture.key_frame or not skipping:
-                        yield picture, skipping
+                        yield picture
                         skipping = False
         except av.FFmpegError:
             self._damage = f"the video cannot be read past {read_s:.1f} s"
@@ -121,10 +127,15 @@ class VideoFile:
 
     def _pictures(self, packet: av.Packet) -> list[av.VideoFrame | None]:
         """The pictures that a packet completes, with None in place of a damaged one."""
-        try:
-            return [None] if packet.is_corrupt else list(self._stream.decode(packet))
-        except av.FFmpegError:
-            return [None]
+        if not packet.is_corrupt:
+            with suppress(av.FFmpegError):
+                return [None if each.is_corrupt else each for each in self._stream.decode(packet)]
+        # The decoder holds a few pictures back to reorder them, and those came before the damage.
+        held: list[av.VideoFrame] = []
+        with suppress(av.FFmpegError):
+            held = self._stream.decode(None)
+        self._stream.codec_context.flush_buffers()
+        return [*(each for each in held if not each.is_corrupt), None]
 
     def _rgb(self, picture: av.VideoFrame, reformatter: VideoReformatter) -> Rgb:
         """A picture with square pixels, in the colours of an ordinary photo."""

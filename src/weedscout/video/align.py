@@ -26,6 +26,7 @@ GOOD_AGREEMENT = 0.5
 _BLOCK = 24
 _PATCH = np.mgrid[-5:6, -5:6].reshape(2, 1, -1).astype(np.float32)
 _GREY = 128
+_SUDDEN_TURN = 8
 
 
 class Texture:
@@ -64,9 +65,8 @@ class Fit:
 
 def move(points: Points, motions: Motion) -> Points:
     """Points of shape (n, 2) under one motion or a stack; those behind the camera go far away."""
-    moved = points @ motions[..., :2].swapaxes(-1, -2) + motions[..., None, :, 2]
-    depth = moved[..., 2:]
-    return np.where(depth > 1e-6, moved[..., :2] / np.maximum(depth, 1e-6), 1e9)
+    moved = motions[..., :2] @ points.swapaxes(-1, -2) + motions[..., 2:]
+    return (moved[..., :2, :] / np.maximum(moved[..., 2:, :], 1e-9)).swapaxes(-1, -2)
 
 
 def within(points: Points, size: tuple[int, int], margin: float = 0) -> NDArray[np.bool_]:
@@ -78,21 +78,27 @@ def within(points: Points, size: tuple[int, int], margin: float = 0) -> NDArray[
 def align(old: Texture, new: Texture, expected: Motion, last_known: Motion) -> Fit | None:
     """The motion from `old` to `new`, or None if they do not show the same ground.
 
-    It tries the `expected` motion first, and then any shift away from the `last_known` one.
+    It tries the `expected` motion first, then any shift and a small turn from the `last_known`.
     """
     if old.size != new.size or len(old.landmarks) < FEWEST_LANDMARKS:
         return None
-    fits = [_refine(old, new, expected)]
-    if fits[0] is not None and fits[0].agreement >= GOOD_AGREEMENT:
-        return fits[0]
-    placed = cv2.warpPerspective(old.pixels, last_known, old.size, borderValue=(_GREY,))
-    fits += [_refine(old, new, shift @ last_known) for shift in _likely_shifts(placed, new.pixels)]
-    best = max((fit for fit in fits if fit is not None), key=lambda fit: fit.votes, default=None)
+    best = _refine(old, new, expected)
+    for degrees in (0, _SUDDEN_TURN, -_SUDDEN_TURN):
+        if best is not None and (degrees or best.agreement >= GOOD_AGREEMENT):
+            break
+        turn = cv2.getRotationMatrix2D((old.size[0] / 2, old.size[1] / 2), degrees, 1)
+        turned = np.vstack([turn, (0, 0, 1)]) @ last_known
+        placed = cv2.warpPerspective(old.pixels, turned, old.size, borderValue=(_GREY,))
+        for shift in _likely_shifts(placed, new.pixels):
+            best = _better(best, _refine(old, new, shift @ turned))
     if best is None or best.agreement >= GOOD_AGREEMENT:
         return best
-    # After a sudden turn only the landmarks near its centre were within reach.
-    again = _refine(old, new, best.motion)
-    return again if again is not None and again.votes > best.votes else best
+    # A guess that was a little turned had only the landmarks near its centre within reach.
+    return _better(best, _refine(old, new, best.motion))
+
+
+def _better(one: Fit | None, other: Fit | None) -> Fit | None:
+    return other if one is None or (other is not None and other.votes > one.votes) else one
 
 
 def _refine(old: Texture, new: Texture, guess: Motion) -> Fit | None:

@@ -26,6 +26,7 @@ class Sightings:
 
     def __init__(self, scene: Scene, size: tuple[int, int]) -> None:
         plants = scene.plants
+        self.codes = plants.code.tolist()
         scale = np.divide(size, scene.size)
         self.centres = np.stack([plants.x, plants.y], 1) * scale - 0.5
         corner = np.stack([plants.left, plants.top], 1)[:, None]
@@ -119,7 +120,7 @@ def match(forecast: Forecast, seen: Sightings) -> Matches:
         if one not in taken and other not in same:
             same[other], taken[one] = forecast.tracks[one], other
 
-    covered = np.bincount(pair, distance == 0) / area
+    covered = np.bincount(pair, distance < 1.5) / area
     part_of: dict[int, Track] = {}
     for one, other in _best_first(covered * (covered > 0.5), track, sighting):
         if taken.get(one, other) != other and seen.areas[taken[one]] >= seen.areas[other]:

@@ -1,14 +1,11 @@
 """The whole job for one video or camera: an annotated video, plant rows and a summary."""
 
 import os
-import signal
 import sys
-import threading
-from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import FrameType
 
 import numpy as np
 
@@ -20,6 +17,7 @@ from weedscout.progress import Progress, silent
 from weedscout.scene import DEFAULT_SENSITIVITY
 from weedscout.video.annotate import annotate
 from weedscout.video.live import camera
+from weedscout.video.stopping import stop_requests
 from weedscout.video.tracked import TrackedFrame
 from weedscout.video.tracker import PlantRow, Tracker
 
@@ -63,7 +61,7 @@ def detect_video(
     tracker = Tracker(model, sensitivity=sensitivity, scale=scale, on_plant=on_plant)
     summary, cover, colour = VideoSummary(), np.zeros(len(PLANT_CODES)), False
 
-    with _stop_requests() as stop, ExitStack() as resources:
+    with stop_requests() as stop, ExitStack() as resources:
         frames, length = _open(source)
         resources.enter_context(closing(frames))
         try:
@@ -84,10 +82,13 @@ def detect_video(
                 progress(Path(name).name, summary.frames, length and max(length, summary.frames))
                 if stop.is_set():
                     break
-        except PhotoError as error:
+        except (PhotoError, KeyboardInterrupt) as error:
             if not summary.frames:
                 raise
-            summary.error = str(error)
+            if isinstance(error, PhotoError):
+                summary.error = str(error)
+            else:
+                stop.set()
         tracker.finish()
 
     summary.stopped, summary.counts = stop.is_set(), tracker.counts()
@@ -138,27 +139,3 @@ def _doubt(name: str, frames: int, breaks: int, colour: bool) -> str | None:
             "may be counted twice; move the camera more slowly"
         )
     return None
-
-
-@contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Turn a first Ctrl-C or termination into a flag, so that the frame in hand is finished."""
-    stop = threading.Event()
-    # Only the main thread gets signals.
-    in_charge = threading.current_thread() is threading.main_thread()
-    usual = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM) if in_charge}
-
-    def restore() -> None:
-        for each, handler in usual.items():
-            signal.signal(each, handler)
-
-    def request_stop(number: int, stack: FrameType | None) -> None:
-        stop.set()
-        restore()
-
-    for each in usual:
-        signal.signal(each, request_stop)
-    try:
-        yield stop
-    finally:
-        restore()

@@ -12,7 +12,7 @@ from weedscout.classes import NAMES, PLANT_CODES
 from weedscout.images.video import Frame
 from weedscout.models.base import Model, PhotoSource
 from weedscout.scene import DEFAULT_SENSITIVITY, Scene
-from weedscout.video.align import move
+from weedscout.video.align import Points, move
 from weedscout.video.ground import Ground, Place, View
 from weedscout.video.matching import EDGE_CELLS, Forecast, Matches, Sightings, match
 from weedscout.video.tracked import TrackedFrame, join_parts, settle
@@ -73,10 +73,10 @@ class Tracker:
         seen = Sightings(scene, place.size)
         groups = [list(known.values()) for view in place.near if (known := self._tracks.get(view))]
         forecast = Forecast(groups, place)
-        matches = match(forecast, seen)
+        matches, outside = match(forecast, seen), forecast.cells_just_outside()
         self._note_absent(forecast, matches)
-        tracks = self._note_present(seen, matches, place)
-        self._move_tracks(tracks, seen, forecast, place)
+        tracks = self._note_present(seen, matches, outside, place)
+        self._move_tracks(tracks, seen, outside, place)
 
         shown = _shown_as(tracks)
         parts = scene.plants
@@ -120,32 +120,34 @@ class Tracker:
                 if track.is_noise:
                     del self._tracks[track.view][track.id]
 
-    def _note_present(self, seen: Sightings, matches: Matches, place: Place) -> list[Track]:
+    def _note_present(
+        self, seen: Sightings, matches: Matches, outside: dict[Track, Points], place: Place
+    ) -> list[Track]:
         """The track of each sighting, new where there was none."""
         new = [index for index in range(len(seen)) if index not in matches.same]
         missed = dict(zip(new, place.times_seen(seen.centres[new], 2 * EDGE_CELLS), strict=True))
+        codes = {track.id: seen.codes[index] for index, track in matches.same.items()}
         tracks = []
         for index, cut in enumerate(seen.cut.tolist()):
             track, whole = matches.same.get(index), matches.part_of.get(index)
             if track is None:
                 track = Track(next(self._ids), place.view)
                 track.presence.note(found=False, at_edge=cut, frames=int(missed[index]))
-                if whole is not None and cut:
-                    # A leaf that the edge has cut off a plant which was seen in one piece.
-                    track.presence.looks = whole.presence.found
             if whole is not None:
                 track.part_of = whole.id
-            track.presence.note(found=True, at_edge=cut)
+                track.severed |= whole in outside and not track.presence.found
+            code = seen.codes[index]
+            track.severed &= cut and codes.get(track.part_of or 0, code) == code
+            track.presence.note(found=not track.severed, at_edge=cut)
             tracks.append(track)
         return tracks
 
     def _move_tracks(
-        self, tracks: list[Track], seen: Sightings, forecast: Forecast, place: Place
+        self, tracks: list[Track], seen: Sightings, outside: dict[Track, Points], place: Place
     ) -> None:
         """Give the tracks their new shapes, in the cells of the present view."""
         back = np.linalg.inv(place.near[place.view])
         shapes = np.split(move(seen.cells, back).astype(np.float32), seen.areas.cumsum())[:-1]
-        outside = forecast.cells_just_outside()
         here = self._tracks.setdefault(place.view, {})
         for track, cells, box, cut in zip(
             tracks, shapes, move(seen.boxes, back), seen.cut.tolist(), strict=True

@@ -12,6 +12,7 @@ from weedscout.video.ground import View
 
 # A plant that the frame cuts gives the model less to go by.
 _WEIGHT_WHEN_CUT = 0.2
+_EDGE_VOTE = 0.75
 _FRAMES_OF_EVIDENCE = 30
 
 
@@ -35,10 +36,11 @@ class Presence:
 
     @property
     def share(self) -> float:
-        """From 0 to 1. The edge cuts one plant into several, so all looks there make one vote."""
+        """From 0 to 1. The edge cuts one plant in two, so all looks there are one weak vote."""
         if not self.looks_at_edge:
             return self.found / max(1, self.looks)
-        return (self.found + self.found_at_edge / self.looks_at_edge) / (self.looks + 1)
+        at_edge = self.found_at_edge / self.looks_at_edge
+        return (self.found + _EDGE_VOTE * at_edge) / (self.looks + _EDGE_VOTE)
 
 
 @dataclass(eq=False)
@@ -56,6 +58,8 @@ class Track:
     presence: Presence = field(default_factory=Presence)
     part_of: int | None = None
     """The id of the plant that it split from."""
+    severed: bool = False
+    """Whether it is only apart from that plant because they join outside the frame."""
     row: dict[str, Any] = field(default_factory=dict)
     """Its row of plants.csv, from the frame that showed it best."""
     row_merit: float = -np.inf

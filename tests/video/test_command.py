@@ -1,0 +1,139 @@
+"""`weedscout detect` on videos and cameras, with the bundled model."""
+
+import csv
+import json
+import signal
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from weedscout.errors import OutputError
+from weedscout.grid import resize_rgb, scaled_size
+from weedscout.images.read import read_photo
+from weedscout.images.video_read import VideoFile
+from weedscout.video import Tracker, detect_video
+
+CLASSES = ("crop", "grass", "broadleaf")
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def valid_output(folder, name):
+    """The summary and the annotated frames, once the files are seen to agree with each other."""
+    [summary], plants = table(folder / "summary.csv"), table(folder / "plants.csv")
+    assert len(plants) == len({row["plant"] for row in plants}) > 0
+    counts = Counter(row["class"] for row in plants)
+    assert all(int(summary[f"{kind}_count"]) == counts[kind] for kind in CLASSES)
+    frames = list(VideoFile(folder / "videos" / f"{name}.mp4"))
+    assert not list(folder.rglob(".draft-*"))
+    return summary, frames
+
+
+def test_a_video_gives_json_lines_tables_and_an_annotated_video(run, tmp_path, film, pictures):
+    result = run("detect", film(tmp_path / "row.MP4", pictures), "-o", tmp_path / "out", "--json")
+    assert result.status == 0
+    lines = [json.loads(line) for line in result.out.splitlines()]
+    assert [(line["frame"], line["time"]) for line in lines] == [(n, n / 10) for n in range(12)]
+
+    summary, frames = valid_output(tmp_path / "out", "row")
+    assert 0 < float(summary["crop_cover"]) + float(summary["broadleaf_cover"]) < 0.5
+    assert [frame.time_s for frame in frames] == pytest.approx([line["time"] for line in lines])
+    for row in table(tmp_path / "out" / "plants.csv"):
+        streamed = {plant["plant"]: plant for plant in lines[int(row["frame"])]["plants"]}
+        plant = streamed[int(row["plant"])]
+        assert (plant["x"], plant["y"]) == (float(row["x"]), float(row["y"]))
+        assert plant["class"] in CLASSES
+        assert 0 <= plant["confidence"] <= 1
+    painted = np.abs(frames[5].rgb.astype(int) - pictures[5]).max(axis=2)[30:] > 35
+    assert 0.005 < painted.mean() < 0.3
+
+
+def test_a_damaged_video_leaves_valid_output_and_fails(run, tmp_path, film, pictures):
+    path = film(tmp_path / "row.mp4", pictures)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    result = run("detect", path, "-o", tmp_path / "out")
+    summary, frames = valid_output(tmp_path / "out", "row")
+    assert result.status == 1
+    assert "row.mp4: the video is cut off" in result.err
+    assert "cut off" in summary["error"]
+    assert 3 <= len(frames) < 10
+
+
+def test_an_unreadable_video_does_not_stop_the_others(run, tmp_path, film, pictures):
+    (tmp_path / "a.mov").write_bytes(b"not a film")
+    film(tmp_path / "b.mp4", pictures[:2])
+    assert run("detect", tmp_path, "-o", tmp_path / "out").status == 1
+    assert [bool(row["error"]) for row in table(tmp_path / "out" / "summary.csv")] == [True, False]
+    assert [path.name for path in (tmp_path / "out" / "videos").iterdir()] == ["b.mp4"]
+
+
+def test_a_video_without_colour_is_no_weed_free_field(run, tmp_path, film, pictures):
+    grey = [picture[..., [1, 1, 1]] for picture in pictures[:2]]
+    result = run("detect", film(tmp_path / "a.mp4", grey), "-o", tmp_path / "out")
+    assert result.status == 1
+    assert "no colour" in result.err
+
+
+def test_a_video_too_fast_to_follow_says_so(run, tmp_path, film, strip):
+    jumps = [strip[0][:240, x : x + 300] for x in range(0, 1200, 300)]
+    result = run("detect", film(tmp_path / "a.mp4", jumps), "-o", tmp_path / "out")
+    assert result.status == 1
+    assert "3 of 4 frames share no ground" in result.err
+
+
+def test_the_annotated_video_never_replaces_the_input(model, tmp_path, film, pictures):
+    path = film(tmp_path / "a.mp4", pictures[:1])
+    with pytest.raises(OutputError, match="would replace the input"):
+        detect_video(path, model, path)
+
+
+def test_an_unplugged_camera_leaves_valid_output(run, tmp_path, fake_camera, pictures):
+    fake_camera([picture for picture in pictures[:3] for _ in range(4)])
+    result = run("detect", "camera:0", "-o", tmp_path, "--json")
+    lines = [json.loads(line) for line in result.out.splitlines()]
+    summary, frames = valid_output(tmp_path, "camera-0")
+    assert result.status == 1
+    assert "stopped giving frames" in summary["error"]
+    assert len(frames) == len(lines)
+    assert lines[-1]["frame"] == 11
+    assert all(line["age"] > 0 for line in lines)
+
+
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "closed pipe"])
+def test_a_stopped_run_leaves_valid_output(tmp_path, film, pictures, how):
+    path = film(tmp_path / "row.mp4", pictures[:1] * 200)
+    command = [sys.executable, "-m", "weedscout", "detect", path, "-o", tmp_path / "out", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        lines = [process.stdout.readline() for _ in range(3)]
+        if how == "closed pipe":
+            process.stdout.close()
+        else:
+            process.send_signal(getattr(signal, how))
+            lines += process.stdout.readlines()
+        messages = process.stderr.read().decode()
+    summary, frames = valid_output(tmp_path / "out", "row")
+    assert process.returncode == 0
+    assert "Error" not in messages
+    assert summary["note"] == f"stopped after {len(frames)} frames"
+    assert [json.loads(line)["frame"] for line in lines] == list(range(len(lines)))
+    assert len(lines) <= len(frames) < 200
+    assert how == "closed pipe" or len(lines) == len(frames)
+
+
+@pytest.mark.parametrize(("folder", "and_back"), [("at-loam", True), ("at-tracks", False)])
+def test_a_pan_across_a_real_photo_counts_what_the_still_shows(data, model, folder, and_back):
+    photo = read_photo(min((data / "maize" / folder / "images").iterdir()))
+    rgb = resize_rgb(photo.rgb, scaled_size(photo.size, 1024 / max(photo.size)))
+    tops = np.linspace(0, len(rgb) - 576, 9).astype(int).tolist()
+    tracker = Tracker(model, scale=1)
+    for _ in tracker.follow(rgb[top : top + 576] for top in tops + tops[-2::-1] * and_back):
+        pass
+    still = model.detect(rgb, scale=1).plants
+    assert len(still) >= 10
+    assert sum(tracker.counts().values()) == pytest.approx(len(still), rel=0.1)

@@ -1,0 +1,83 @@
+import re
+import threading
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from weedscout.errors import PhotoError
+from weedscout.video import Tracker, camera, newest
+
+
+def test_a_slow_consumer_gets_the_newest_frame_and_no_backlog():
+    busy, burst_over, resumed = (threading.Event() for _ in range(3))
+
+    def source():
+        buffer = np.zeros((2, 2, 3), np.uint8)
+        for index in range(200):
+            if index == 1:
+                busy.wait()
+            buffer[:] = index
+            yield buffer
+        buffer[:] = 0
+        burst_over.set()
+        resumed.wait()
+
+    frames = newest(source())
+    first = next(frames)
+    busy.set()
+    burst_over.wait()
+    second = next(frames)
+    resumed.set()
+    assert [(each.index, each.rgb.max()) for each in (first, second)] == [(0, 0), (199, 199)]
+    assert first.time_s == 0 < second.time_s
+    assert list(frames) == []
+
+
+def test_a_failing_source_raises_after_its_last_frame(pictures):
+    def source():
+        yield pictures[0]
+        raise OSError("unplugged")
+
+    frames = newest(source())
+    assert next(frames).index == 0
+    with pytest.raises(OSError, match="unplugged"):
+        next(frames)
+
+
+def test_a_camera_gives_rgb_and_is_released_when_the_loop_is_left(fake_camera, pictures):
+    device = fake_camera(pictures[:1] * 10_000)
+    for frame in camera(0):
+        assert np.array_equal(frame.rgb, pictures[0])
+        break
+    assert device.released
+    assert device.settings[cv2.CAP_PROP_FRAME_WIDTH] == 1280
+
+
+def test_a_missing_camera_is_named(fake_camera):
+    fake_camera([])
+    with pytest.raises(PhotoError, match="camera:3: no such camera"):
+        next(camera(3))
+
+
+def test_any_iterable_of_frames_is_followed_lazily(model, pictures, tmp_path):
+    cv2.imwrite(tmp_path / "a.png", pictures[0][..., ::-1])
+    frames = iter([pictures[0], tmp_path / "a.png", "never read"])
+    results = Tracker(model).follow(frames)
+    first, second = next(results), next(results)
+    assert (first.index, first.time_s, second.index) == (0, 0, 1)
+    assert len(first.plants) > 0
+    assert first.plants.id.tolist() == second.plants.id.tolist()
+    assert second.overlay().shape == pictures[0].shape
+    assert next(frames) == "never read"
+
+
+def test_the_camera_loop_in_the_manual_runs(fake_camera, pictures, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "video.md").read_text()
+    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    assert len(example.splitlines()) <= 10
+    fake_camera(pictures)
+    with pytest.raises(PhotoError, match="stopped giving frames"):
+        exec(example, {})
+    assert re.search(r"spray (grass|broadleaf) \d+ at \d+, \d+", capsys.readouterr().out)

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.classes import CROP, GRASS, NAMES, NO_DATA, PLANT_CODES, Mask, Rgb
 from weedscout.errors import ModelError
-from weedscout.grid import cell_edges, resize_codes
+from weedscout.grid import cell_edges, connect, resize_codes
 from weedscout.photo import Photo
 from weedscout.plants import Plants
 
@@ -90,20 +89,10 @@ class Observation:
         piece = self.pieces.ravel()[where] - 1
         pixel_codes = decide(self.probabilities, sensitivity)[piece]
 
-        plant = np.zeros(len(where), np.int32)
-        codes: list[int] = []
-        for code in PLANT_CODES:
-            chosen = pixel_codes == code
-            if chosen.any():
-                area = np.zeros(self.pieces.shape, np.uint8)
-                area.ravel()[where[chosen]] = 1
-                count, parts = cv2.connectedComponents(area, connectivity=8)
-                plant[chosen] = parts.ravel()[where[chosen]] + (len(codes) - 1)
-                codes += [code] * (count - 1)
-
+        plant, codes = connect(self.pieces.shape, where, pixel_codes)
         labels = np.zeros(self.pieces.shape, np.int32)
         labels.ravel()[where] = plant + 1
-        plants = self._measure(where, piece, plant, np.array(codes, np.uint8))
+        plants = self._measure(where, piece, plant, codes)
         return Scene(self.photo, labels, plants)
 
     def _measure(

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.files import atomic
 from weedscout.images.read import read_photo
-from weedscout.models.file import ModelInfo
+from weedscout.models.file import ModelInfo, model_bytes
 from weedscout.models.runtime import Network
 from weedscout.photo import Photo
 from weedscout.scene import DEFAULT_SENSITIVITY, Observation, Scene
@@ -33,13 +34,22 @@ class Model(ABC):
         with atomic(Path(path)) as draft:
             draft.write_bytes(self.data)
 
-    def read(self, source: PhotoSource) -> Photo:
-        """Decode a photo no larger than this model needs it."""
+    def with_info(self, **changes: Any) -> Self:
+        """A copy with some fields of `info` changed. It needs the `onnx` package."""
+        import onnx
+
+        info = ModelInfo.model_validate(self.info.model_dump() | changes)
+        data = model_bytes(onnx.load_from_string(self.data), info)
+        old = self.network
+        return type(self)(Network(data, old.name, old.asked_device, old.threads), info)
+
+    def read(self, source: PhotoSource, *, scale: float | None = None) -> Photo:
+        """Decode a photo no larger than this model needs it, or whole for a given `scale`."""
         if isinstance(source, Photo):
             return source
         if isinstance(source, np.ndarray):
             return Photo.from_array(source)
-        return read_photo(source, at_least=self.info.working_size)
+        return read_photo(source, at_least=self.info.working_size if scale is None else None)
 
     def detect(
         self,
@@ -53,7 +63,7 @@ class Model(ABC):
         A plant is called a weed when its probability of being the crop is under `sensitivity`.
         `scale` fixes the working scale, in working pixels per photo pixel.
         """
-        return self.observe(self.read(source), scale=scale).scene(sensitivity)
+        return self.observe(self.read(source, scale=scale), scale=scale).scene(sensitivity)
 
     @abstractmethod
     def observe(self, photo: Photo, *, scale: float | None = None) -> Observation:

@@ -91,7 +91,9 @@ def _print_scores(metrics: dict[str, Any]) -> None:
         table.add_column(title, overflow="fold")
     for title in ("photos", *(column.title for column in columns)):
         table.add_column(
-            title.replace(" ", "\n", 1) if out.is_terminal else title, justify="right", no_wrap=True
+            "\n".join(title.rsplit(" ", 1)) if out.is_terminal else title,
+            justify="right",
+            no_wrap=True,
         )
     for folder, models in by_folder(metrics):
         for name, scores in models.items():

@@ -63,9 +63,10 @@ class Measures:
         judged = (scene.labels > 0) & (labels != NO_DATA)
         votes = count_votes(scene.labels[judged] - 1, labels[judged], len(plants))
         true = crop_or_weed(votes)
-        real = true != SOIL
-        self.calibration.add(plants.confidence[real], ((true == WEED) == plants.is_weed)[real])
+        # Specks are many and easy, and would flatter the calibration.
         large = votes.sum(axis=1) >= SMALLEST_REGION * labels.size
+        real = large & (true != SOIL)
+        self.calibration.add(plants.confidence[real], ((true == WEED) == plants.is_weed)[real])
         self.false_weeds += int((large & ~real & plants.is_weed).sum())
 
     def _add_weed_types(self, regions: Regions, observation: Observation, scene: Scene) -> None:

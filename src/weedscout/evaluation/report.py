@@ -27,11 +27,11 @@ _MEANINGS = {
     "crop hit": "The share of crop regions called weed: what a hoe would destroy.",
     "soil hit": "The share of soil pixels called weed.",
     "accuracy": "The share of crop, grass and broadleaf regions given their own class.",
-    "grass/broadleaf": "The mean of the shares of grass and of broadleaf regions whose own type "
+    "grass or broadleaf": "The mean of the shares of grass and of broadleaf regions whose own type "
     "is the likelier of the two, whatever was said about crop. Missed regions are left out; the "
     "strict score counts them as wrong.",
     "ECE, Brier": "The mean gap between confidence and the share of right calls, and the mean "
-    "squared error of confidence, over the predicted plants that lie on labelled plants.",
+    "squared error of confidence, over predicted plants of a region's size on labelled plants.",
     "s per photo": "The median time to read a photo and find its plants, on this computer.",
 }
 
@@ -98,7 +98,7 @@ def _class_tables(scores: Scores) -> Iterator[str]:
     yield page.row(confusion, page.table(header, rows, caption="Per class"))
     if (strict := scores["grass_broadleaf_balanced_accuracy_strict"]) is not None:
         counts = "; ".join(
-            f"of {each['total']:,} {name} weeds, {each['right']:,} right and {each['missed']:,} missed"
+            "of {total:,} {0} weeds, {right:,} right and {missed:,} missed".format(name, **each)
             for name, each in scores["grass_broadleaf_counts"].items()
         )
         balanced = page.number(scores["grass_broadleaf_balanced_accuracy"])
@@ -108,11 +108,11 @@ def _class_tables(scores: Scores) -> Iterator[str]:
 
 
 def _gallery(worst: list[Mistake]) -> Iterator[str]:
-    if not worst:
-        return
-    if worst[0].masks is None:
+    if pictures := [each for each in worst if each.masks is None]:
         yield page.heading("The surest mistakes", 4)
-        yield page.gallery(page.picture(m.rgb, f"{m.summary}: {m.name}") for m in worst)
+        yield page.gallery(page.picture(m.rgb, f"{m.summary}: {m.name}") for m in pictures)
+    worst = [each for each in worst if each.masks is not None]
+    if not worst:
         return
     yield page.heading("The worst photos", 4)
     codes = {int(code) for each in worst for mask in each.masks or () for code in np.unique(mask)}

@@ -25,7 +25,7 @@ MAIN_COLUMNS = (
 )
 _TYPED_COLUMNS = (
     Column("accuracy", "accuracy", max),
-    Column("grass_broadleaf_balanced_accuracy", "grass/ broadleaf", max),
+    Column("grass_broadleaf_balanced_accuracy", "grass or broadleaf", max),
 )
 _TIME = Column("seconds_per_photo", "s per photo", min)
 
@@ -47,5 +47,5 @@ def columns_of(metrics: dict[str, Any]) -> list[Column]:
 
 
 def shown(key: str, value: float | None) -> str:
-    """A score as tables show it. Soil hit is a share of very many pixels, and needs a place more."""
+    """A score as tables show it. Soil hit is small, and needs a place more."""
     return "–" if value is None else f"{value:.{4 if key == 'soil_hit' else 3}f}"

@@ -1,4 +1,4 @@
-"""From the shapes drawn on a photo to its mask of class codes."""
+"""From the shapes drawn on a photo, or the name given to it, to its mask of class codes."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -12,7 +12,7 @@ from weedscout.classes import NO_DATA, PLANT_CODES, SOIL, Mask
 from weedscout.errors import LabelError
 from weedscout.labels.dataset import Split
 from weedscout.labels.entry import Entry, size_of, wrong_size
-from weedscout.labels.shapes import Box, Runs, Shape, fits
+from weedscout.labels.shapes import Box, Polygon, Runs, Shape, fits
 from weedscout.labels.vegetation import PLANT, vegetation_of
 
 _OWN_SHARE = 0.8  # of a piece of vegetation inside a box, for it to be that box's plant
@@ -34,10 +34,29 @@ def drawn_entry(
         if stated_size != size[::-1] or not only_upright:
             raise wrong_size(source, stated_size, photo, size)
     for shape in shapes:
+        if not shape.name:
+            raise LabelError(f"{source}: a shape has no name")
         if (shape.points.min(axis=0) > size).any() and not isinstance(shape, Runs):
             raise LabelError(f"{source}: a '{shape.name}' lies wholly outside {photo.name}")
     names = dict.fromkeys(shape.name for shape in shapes)
     return Entry(photo, source, names, partial(_draw, photo, size, shapes), split)
+
+
+def picture_entry(photo: Path, source: Path, name: str, split: Split | None) -> Entry:
+    """A picture that is, as a whole, one plant of this name."""
+    draw = partial(_draw_picture, photo, size_of(photo), name)
+    return Entry(photo, source, [name], draw, split, label=name)
+
+
+def _draw_picture(photo: Path, size: tuple[int, int], name: str, codes: Mapping[str, int]) -> Mask:
+    if codes[name] == SOIL:
+        return np.zeros(size[::-1], np.uint8)
+    mask = vegetation_of(photo)
+    plant = mask == PLANT
+    if not plant.any():  # the plant is there, though not green: nothing is known to be soil
+        mask[:] = NO_DATA
+    mask[plant] = codes[name]
+    return mask
 
 
 def _draw(
@@ -45,12 +64,23 @@ def _draw(
 ) -> Mask:
     # Small shapes go on top, or a weed inside a loose outline of the crop would be lost.
     ordered = sorted(shapes, key=lambda shape: -shape.area)
-    boxes = [(box.window(size), codes[box.name]) for box in ordered if isinstance(box, Box)]
+    boxes = [(box.window(size), codes[box.name]) for box in _lone_boxes(ordered)]
     mask = _fill_boxes(vegetation_of(photo), boxes) if boxes else np.zeros(size[::-1], np.uint8)
     for shape in ordered:
         if not isinstance(shape, Box):
             shape.paint(mask, codes[shape.name])
     return mask
+
+
+def _lone_boxes(shapes: Sequence[Shape]) -> list[Box]:
+    """The boxes that do not just frame a polygon, as Label Studio adds one for each it imports."""
+    boxes = [shape for shape in shapes if isinstance(shape, Box)]
+    outlined = {_frame(shape) for shape in shapes if boxes and isinstance(shape, Polygon)}
+    return [box for box in boxes if _frame(box) not in outlined]
+
+
+def _frame(shape: Shape) -> tuple[float, ...]:
+    return (*shape.points.min(axis=0).round(), *shape.points.max(axis=0).round())
 
 
 def _fill_boxes(vegetation: Mask, boxes: list[tuple[tuple[slice, slice], int]]) -> Mask:

@@ -10,6 +10,7 @@ from weedscout.errors import LabelError, PhotoError
 from weedscout.images.read import photo_size
 from weedscout.labels.dataset import Split
 from weedscout.labels.listing import Listing
+from weedscout.labels.pairing import Pairing
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Reading:
     """One reading of a folder. Readers add to `obvious` the names that their format defines."""
 
     listing: Listing
+    pairing: Pairing
     classes: Mapping[str, str]
     obvious: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

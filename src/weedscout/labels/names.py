@@ -24,6 +24,8 @@ def parse_class_flags(flags: Iterable[str] | None) -> dict[str, str]:
         name, _, target = (part.strip() for part in flag.rpartition("="))
         if not name:
             raise LabelError(f"--class {flag}: expected NAME=CLASS, such as --class beet=crop")
+        if re.fullmatch(r"\d{1,3}(,\d{1,3}){2}", name):
+            name = "#" + "".join(f"{int(level):02x}" for level in name.split(","))
         target = CLASS_NAMES[_code_of_class(name, target)]
         if any(_key(other) == _key(name) and classes[other] != target for other in classes):
             raise LabelError(f"--class gives '{name}' two different classes")
@@ -32,11 +34,11 @@ def parse_class_flags(flags: Iterable[str] | None) -> dict[str, str]:
 
 
 def map_names(
-    found: Mapping[str, Path], classes: Mapping[str, str], obvious: Mapping[str, int]
+    found: Mapping[str, Path], classes: Mapping[str, str], obvious: Mapping[str, int], form: str
 ) -> dict[str, int]:
     """The class code of each name, given a file that uses it, or an error with the flags to add.
 
-    `classes` are the user's own choices, and `obvious` those that the format itself implies.
+    `classes` are the user's own choices, and `obvious` those that the format `form` implies.
     """
     chosen = {_key(name): _code_of_class(name, target) for name, target in classes.items()}
     codes: dict[str, int] = {}
@@ -54,12 +56,12 @@ def map_names(
 
     if unknown := [name for name in found if name not in codes]:
         doubt = any(name in species for name in unknown)
-        raise LabelError(_ask_for_flags(found, codes, unknown, doubt))
+        raise LabelError(_ask_for_flags(found, codes, unknown, doubt, form))
     return codes
 
 
 def _ask_for_flags(
-    found: Mapping[str, Path], codes: Mapping[str, int], unknown: list[str], doubt: bool
+    found: Mapping[str, Path], codes: Mapping[str, int], unknown: list[str], doubt: bool, form: str
 ) -> str:
     first = unknown[0]
     kind = "value" if first.lstrip("-").isdigit() else "colour" if first[:1] == "#" else "name"
@@ -70,7 +72,7 @@ def _ask_for_flags(
         first = next(name for name in unknown if _crop_species(_words(name)))
     return (
         f"{found[first]}: the {kind} '{first}' {reason}.\n"
-        f"Found: {_shortened(listed, ', ')}\n"
+        f"Found ({form}): {_shortened(listed, ', ')}\n"
         f"Add: {_shortened(flags, ' ')}\n"
         f"where CLASS is {_CHOICES}."
     )
@@ -112,8 +114,8 @@ def _plain_code(words: list[str]) -> int | None:
 
 def _known_code(name: str) -> int | None:
     words = _words(name)
-    # WeedCOCO writes the role before the species, as in "weed: lolium perenne".
-    role = name.partition(":")[0].strip().casefold() if ":" in name else None
+    # WeedCOCO writes the role before the species, as in "weed: lolium perenne (seedling)".
+    role = re.split("[:(]", name)[0].strip().casefold()
     if role == "crop":
         return CROP
     if role == "weed":
@@ -121,7 +123,10 @@ def _known_code(name: str) -> int | None:
     if (code := _plain_code(words)) is not None:
         return code
     rest = [word for word in words if word not in ("weed", "weeds", "volunteer")]
-    return _weed_type(rest) if rest != words else None
+    # "Corn weed" is a weed in corn, while volunteer corn is corn.
+    if rest == words or (_crop_species(rest) and "volunteer" not in words):
+        return None
+    return _weed_type(rest)
 
 
 def _weed_type(words: list[str]) -> int | None:

@@ -14,6 +14,7 @@ from weedscout.labels.entry import Entry, Reading
 from weedscout.labels.formats import class_folders, coco, labelme, masks, voc, yolo
 from weedscout.labels.listing import Listing, split_named
 from weedscout.labels.names import CLASS_NAMES, map_names
+from weedscout.labels.pairing import Pairing
 from weedscout.progress import Progress, silent
 
 # Where a folder holds the same labels twice, the more exact format comes first.
@@ -29,7 +30,8 @@ def read_dataset(
 
     `classes` maps label names to crop, grass, broadleaf, weed, soil or ignore.
     """
-    reading = Reading(Listing(Path(os.path.normpath(folder))), classes or {})
+    listing = Listing(Path(folder))
+    reading = Reading(listing, Pairing(listing), classes or {})
     reader, files = _recognise(reading)
     entries: dict[Path, Entry] = {}
     for entry in reader.read(files, reading):
@@ -39,7 +41,7 @@ def read_dataset(
         progress("Checking labels", len(entries), max(len(entries), len(reading.listing.photos)))
 
     found = {name: entry.source for entry in reversed(entries.values()) for name in entry.names}
-    codes = map_names(found, reading.classes, reading.obvious)
+    codes = map_names(found, reading.classes, reading.obvious, reader.NAME)
     kept = [e for e in entries.values() if e.label is None or codes[e.label] != NO_DATA]
     if not kept:
         raise LabelError(f"{folder}: holds no labelled photos")
@@ -65,9 +67,12 @@ def read_dataset(
 
 def _recognise(reading: Reading) -> tuple[ModuleType, list[Path]]:
     listing = reading.listing
-    for reader in (*_FORMATS, class_folders):
-        if files := reader.find(listing):
-            return reader, files
+    if found := [(reader, files) for reader in _FORMATS if (files := reader.find(reading))]:
+        for other, files in found[1:]:
+            reading.notes.append(f"{other.NAME} labels, such as {files[0]}, are not read as well")
+        return found[0]
+    if files := class_folders.find(reading):
+        return class_folders, files
     raise LabelError(
         f"{listing.root}: no labels found. Expected images/ with masks/, COCO, YOLO, "
         "Pascal VOC, LabelMe, or a folder of pictures per class"

@@ -97,7 +97,8 @@ def confusion_table(counts: Mapping[str, Mapping[str, int]], *, caption: str = "
     for true, calls in counts.items():
         cells = []
         for called, count in calls.items():
-            colour = "0 114 178" if called == true else "213 94 0"
+            right = called == true or (true == "weed" and called in ("grass", "broadleaf"))
+            colour = "0 114 178" if right else "213 94 0"
             strength = 0.55 * count / max(1, sum(calls.values()))
             cells.append(Cell(count, background=f"rgb({colour} / {strength:.2f})"))
         rows.append([Cell(true), *cells])

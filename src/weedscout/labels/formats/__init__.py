@@ -1,1 +1,1 @@
-"""One module a label format. Each has `find(listing)` for its files and `read` for them."""
+"""One module a label format. Each has `find`, for its files, and `read`."""

@@ -11,16 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.classes import SOIL
-from weedscout.labels.drawing import drawn_entry
+from weedscout.labels.drawing import drawn_entry, picture_entry
 from weedscout.labels.entry import Entry, Reading, blame, size_of, wrong_size
-from weedscout.labels.listing import Listing, missing_photo, split_named
+from weedscout.labels.listing import mentions, split_named
+from weedscout.labels.pairing import missing_photo
 from weedscout.labels.shapes import Box, Polygon, Runs, Shape, as_points
 
 NAME = "COCO"
 
 
-def find(listing: Listing) -> list[Path]:
-    return [path for path in listing.with_suffix(".json") if listing.mentions(path, "categories")]
+def find(reading: Reading) -> list[Path]:
+    files = reading.listing.with_suffix(".json")
+    return [path for path in files if mentions(path, "category_id", "file_name")]
 
 
 def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
@@ -32,13 +34,15 @@ def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
 def _read_file(path: Path, reading: Reading) -> Iterator[Entry]:
     document = json.loads(path.read_bytes())
     names = {_id(each["id"]): _category_name(each) for each in document["categories"]}
-    if "agcontexts" in document:
+    is_weedcoco = "agcontexts" in document
+    if is_weedcoco:
         reading.obvious["none"] = SOIL
     images = {_id(image["id"]): image for image in document["images"]}
     if len(images) < len(document["images"]):
         raise ValueError("two images have the same id")
 
     shapes: dict[str, list[Shape]] = defaultdict(list)
+    tags: dict[str, set[str]] = defaultdict(set)
     for number, annotation in enumerate(document["annotations"], 1):
         with blame(f"{path}, annotation {annotation.get('id', number)}"):
             image, category = _id(annotation["image_id"]), _id(annotation["category_id"])
@@ -46,13 +50,22 @@ def _read_file(path: Path, reading: Reading) -> Iterator[Entry]:
                 raise ValueError(f"its image {image} is not listed")
             if category not in names:
                 raise ValueError(f"its category {category} is not listed")
-            shapes[image] += _shapes(annotation, names[category])
+            drawn = _shapes(annotation, names[category])
+            if not drawn and not is_weedcoco:
+                raise ValueError("it has neither an outline nor a box")
+            if not drawn:  # WeedCOCO may name what a whole picture shows
+                tags[image].add(names[category])
+            shapes[image] += drawn
 
     split = reading.listing.split_of(path) or split_named(re.split(r"[\W_]+", path.stem))
     for key, image in images.items():
-        photo = reading.listing.photo_named(path, image["file_name"], split)
+        photo = reading.pairing.by_reference(path, image["file_name"], split)
         if photo is None:
             raise missing_photo(path, image["file_name"])
+        if tags[key] and not shapes[key]:
+            if len(tags[key]) == 1:  # with several names, no plant is known by its own
+                yield picture_entry(photo, path, tags[key].pop(), split)
+            continue
         if sizes := {shape.size for shape in shapes[key] if isinstance(shape, Runs)}:
             size = size_of(photo)
             if sizes != {size}:
@@ -86,7 +99,7 @@ def _shapes(annotation: dict[str, Any], name: str) -> list[Shape]:
     if polygons := [Polygon(name, ring) for ring in rings if len(ring) >= 3]:
         return list(polygons)
     if not annotation.get("bbox"):
-        raise ValueError("it has neither an outline nor a box")
+        return []
     corner, size = as_points(annotation["bbox"])
     return [Box(name, np.array([corner, corner + size]))]
 

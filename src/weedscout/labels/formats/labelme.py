@@ -12,7 +12,6 @@ from PIL import Image
 
 from weedscout.labels.drawing import drawn_entry
 from weedscout.labels.entry import Entry, Reading, blame
-from weedscout.labels.listing import Listing
 from weedscout.labels.shapes import Box, Polygon, Runs, Shape, as_points
 
 NAME = "LabelMe"
@@ -21,8 +20,8 @@ _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 _CIRCLE = np.linspace(0, 2 * np.pi, 90, endpoint=False)
 
 
-def find(listing: Listing) -> list[Path]:
-    return [path for path in listing.with_suffix(".json") if listing.mentions(path, "shapes")]
+def find(reading: Reading) -> list[Path]:
+    return reading.pairing.files_per_photo(".json", "shapes")
 
 
 def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
@@ -30,7 +29,7 @@ def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
     for path in files:
         with blame(path):
             document = json.loads(path.read_bytes())
-            photo = reading.listing.photo_of(path, document.get("imagePath"))
+            photo = reading.pairing.photo_of(path, document.get("imagePath"))
             stated = (int(document.get("imageWidth") or 0), int(document.get("imageHeight") or 0))
             drawn = document["shapes"]
             shapes = [_shape(each) for each in drawn if each.get("shape_type") not in _WITHOUT_AREA]

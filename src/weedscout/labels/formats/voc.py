@@ -15,8 +15,8 @@ from weedscout.labels.shapes import Box, Polygon, Shape, as_points
 NAME = "Pascal VOC"
 
 
-def find(listing: Listing) -> list[Path]:
-    return [path for path in listing.with_suffix(".xml") if listing.mentions(path, "annotation")]
+def find(reading: Reading) -> list[Path]:
+    return reading.pairing.files_per_photo(".xml", "annotation")
 
 
 def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
@@ -25,7 +25,9 @@ def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
     for path in files:
         with blame(path):
             document = ElementTree.parse(path).getroot()
-            photo = listing.photo_of(path, document.findtext("filename"))
+            if document.tag != "annotation":
+                raise ValueError("not a Pascal VOC annotation")
+            photo = reading.pairing.photo_of(path, document.findtext("filename"))
             width, height = (document.findtext(f"size/{side}") for side in ("width", "height"))
             stated = (int(float(width or 0)), int(float(height or 0)))
             shapes = [_shape(element) for element in document.findall("object")]

@@ -10,7 +10,7 @@ import numpy as np
 from weedscout.labels.drawing import drawn_entry
 from weedscout.labels.entry import Entry, Reading, blame, size_of
 from weedscout.labels.formats.legends import text_of
-from weedscout.labels.listing import Listing, fold, missing_photo
+from weedscout.labels.listing import Listing, fold
 from weedscout.labels.shapes import Box, Polygon, Shape, as_points
 
 NAME = "YOLO"
@@ -30,25 +30,25 @@ class _Classes:
     has_keypoints: bool = False
 
 
-def find(listing: Listing) -> list[Path]:
-    texts = [p for p in listing.with_suffix(".txt") if not _NOT_LABELS.fullmatch(fold(p.stem))]
-    return [path for path in texts if _is_label_file(path, listing)]
+def find(reading: Reading) -> list[Path]:
+    return [path for path in reading.listing.with_suffix(".txt") if _is_label_file(path, reading)]
 
 
-def _is_label_file(path: Path, listing: Listing) -> bool:
-    if "labels" in map(fold, listing.folders_of(path)) or listing.photo_beside(path, path.stem):
+def _is_label_file(path: Path, reading: Reading) -> bool:
+    if reading.pairing.is_beside_photo(path):
         return True
+    if _NOT_LABELS.fullmatch(fold(path.stem)):
+        return False
     with path.open("rb") as file:
-        return _STARTS_AS_LABELS.match(file.read(200)) is not None
+        starts_right = _STARTS_AS_LABELS.match(file.read(200)) is not None
+    return starts_right or "labels" in map(fold, reading.listing.folders_of(path))
 
 
 def read(files: list[Path], reading: Reading) -> Iterator[Entry]:
     listing = reading.listing
     lists = {folder: _find_classes(folder, listing) for folder in {path.parent for path in files}}
     for path in files:
-        photo = listing.photo_beside(path, path.stem)
-        if photo is None:
-            raise missing_photo(path, f"{path.stem}.*")
+        photo = reading.pairing.photo_of(path, None)
         size = size_of(photo)
         shapes = []
         for number, line in enumerate(text_of(path).splitlines(), 1):

@@ -1,0 +1,49 @@
+"""weedscout serve: the web page."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weedscout.cli.common import Device, ModelFile, Threads, out
+from weedscout.cli.placing import FocalLength, Heading, Height, Pitch, placing_from
+from weedscout.errors import require_extra
+
+
+def serve(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[PROJECT]", help="The project's folder, made if it is new.")
+    ] = Path("weedscout-project"),
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    host: Annotated[
+        str, typer.Option(help="0.0.0.0 listens on the network, behind a token that is printed.")
+    ] = "127.0.0.1",
+    model: ModelFile = None,
+    browser: Annotated[bool, typer.Option(help="Open the page, when run in a terminal.")] = True,
+    device: Device = "auto",
+    threads: Threads = None,
+    height: Height = None,
+    heading: Heading = None,
+    pitch: Pitch = None,
+    focal_length: FocalLength = None,
+) -> None:
+    """Open a web page to look at results, correct them and teach the model a field."""
+    require_extra("web", "fastapi", "uvicorn", "psutil", "onnx")
+    from weedscout.project import Project
+    from weedscout.web.server import Server
+
+    with Server(host, port) as server, suppress(KeyboardInterrupt):
+        project = Project(folder, model=model, device=device, threads=threads)
+        if (height, heading, pitch, focal_length) != (None,) * 4:
+            project.results.placing = placing_from(height, heading, pitch, focal_length)
+        links = server.links()
+        out.print(f"Project: {project.folder}", soft_wrap=True)
+        for link in links:
+            out.print(f"Open {link}", soft_wrap=True)
+        if server.token:
+            out.print("Whoever has this link can change the project. Traffic is not encrypted.")
+        out.print("Press Ctrl-C to stop. Your work is saved as you go.")
+        if browser and out.is_terminal:
+            typer.launch(links[0])
+        server.run(project)

@@ -1,0 +1,119 @@
+"""Work that goes on while the user looks: running the model on photos, and teaching."""
+
+import logging
+import shutil
+import threading
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from weedscout.errors import WeedscoutError
+from weedscout.project.project import Project
+from weedscout.project.store import ChangedError
+from weedscout.project.teaching import teach
+
+_LOG = logging.getLogger(__name__)
+_IDLE_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """Where teaching stands. A model that it made is the project's candidate."""
+
+    state: Literal["idle", "running", "cancelling", "cancelled", "failed"] = "idle"
+    stage: str = ""
+    done: int = 0
+    total: int = 0
+    error: str | None = None
+
+
+class _CancelledError(Exception):
+    pass
+
+
+class Background:
+    """While open, keeps a project's summaries up to date, and teaches when asked.
+
+    All that is left to do follows from the database, so a killed process loses no work.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._teaching = Teaching()
+        self._closing = threading.Event()
+        self._cancelling = threading.Event()
+        self._starting = threading.Lock()
+        self._threads: list[threading.Thread] = []
+
+    def __enter__(self) -> "Background":
+        shutil.rmtree(self._project.store.scratch(), ignore_errors=True)  # left by a killed process
+        self._project.summaries.retry_failed()
+        self._threads = [threading.Thread(target=self._keep_up, daemon=True)]
+        self._threads[0].start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._cancelling.set()
+        for thread in self._threads:
+            thread.join()
+
+    @property
+    def teaching(self) -> Teaching:
+        """The state of the last teaching."""
+        now = self._teaching
+        stopping = now.state == "running" and self._cancelling.is_set()
+        return replace(now, state="cancelling") if stopping else now
+
+    def start_teaching(self) -> None:
+        """Teach on another thread."""
+        with self._starting:
+            if self._teaching.state == "running":
+                raise ChangedError("Teaching is already under way.")
+            self._cancelling.clear()
+            self._teaching = Teaching("running", "Starting")
+            self._threads[1:] = [threading.Thread(target=self._teach, daemon=True)]
+            self._threads[1].start()
+
+    def cancel_teaching(self) -> None:
+        """Stop teaching at its next report of progress. The models stay as they were."""
+        self._cancelling.set()
+
+    def _teach(self) -> None:
+        def report(stage: str, done: int, total: int) -> None:
+            if self._cancelling.is_set():
+                raise _CancelledError
+            self._teaching = Teaching("running", stage, done, total)
+
+        try:
+            teach(self._project, progress=report)
+            self._teaching = Teaching()
+        except _CancelledError:
+            self._teaching = Teaching("cancelled")
+        except Exception as error:
+            self._teaching = Teaching("failed", error=_explained(error))
+
+    def _keep_up(self) -> None:
+        summaries, seen = self._project.summaries, -1
+        while not self._closing.wait(_IDLE_SECONDS):
+            try:
+                while not self._closing.is_set() and seen != (now := self._project.store.changes):
+                    for photo_id in summaries.stale()[:1]:
+                        self._refresh(photo_id)
+                    seen = now
+            except Exception as error:  # a full disk, say, which the user may yet put right
+                _explained(error)
+                self._closing.wait(5)
+
+    def _refresh(self, photo_id: int) -> None:
+        try:
+            self._project.summaries.refresh(photo_id)
+        except Exception as error:  # one photo must not stop the others
+            self._project.summaries.fail(photo_id, _explained(error))
+
+
+def _explained(error: Exception) -> str:
+    """A message for the user. An error that nobody foresaw also goes to the log in full."""
+    if isinstance(error, WeedscoutError):
+        return str(error)
+    _LOG.error("Background work failed", exc_info=error)
+    return getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"

@@ -1,0 +1,113 @@
+"""The models of a project: the one in use, earlier ones, and one that awaits a verdict."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from weedscout.models import Model
+from weedscout.project.store import NotFoundError, Store
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    """A model file in the project. `parent` is the model that a taught one started from."""
+
+    id: int
+    name: str
+    file: str
+    parent: int | None
+    kept: bool
+    check_report: dict[str, Any] | None
+
+
+class Models:
+    """Models are copied into the project, so that its results outlive an upgrade."""
+
+    def __init__(self, store: Store, load: Callable[[Path], Model]) -> None:
+        self._store = store
+        self._load = lru_cache(maxsize=3)(load)
+
+    def all(self) -> list[ModelRecord]:
+        """Every model, oldest first."""
+        return [
+            ModelRecord(number, name, file, parent, bool(kept), report and json.loads(report))
+            for number, name, file, parent, kept, report in self._store.rows(
+                "SELECT id, name, file, parent, kept, check_report FROM models ORDER BY id"
+            )
+        ]
+
+    def get(self, model_id: int) -> ModelRecord:
+        """One model."""
+        for record in self.all():
+            if record.id == model_id:
+                return record
+        raise NotFoundError("That model is not in the project.")
+
+    @property
+    def active(self) -> ModelRecord:
+        """The model whose results are shown."""
+        return self.get(self._store.setting("model"))
+
+    @property
+    def candidate(self) -> ModelRecord | None:
+        """The taught model that has been neither kept nor discarded."""
+        return next((record for record in self.all() if not record.kept), None)
+
+    def path(self, record: ModelRecord) -> Path:
+        """The model's file."""
+        return self._store.folder / "models" / record.file
+
+    def observations(self, record: ModelRecord) -> Path:
+        """The folder that holds what the model saw in each photo."""
+        return self._store.folder / "cache" / f"model-{record.id}"
+
+    def load(self, record: ModelRecord) -> Model:
+        """The model, ready to run."""
+        return self._load(self.path(record))
+
+    def add(
+        self,
+        model: Model,
+        name: str,
+        *,
+        parent: ModelRecord | None = None,
+        check_report: dict[str, Any] | None = None,
+    ) -> ModelRecord:
+        """Copy a model in. One with a parent becomes the candidate, in place of any other."""
+        file = f"{hashlib.sha256(model.data).hexdigest()[:24]}.onnx"
+        if parent is not None:
+            self.discard_candidate()
+        elif known := [record for record in self.all() if record.file == file and record.kept]:
+            return known[0]
+        model.save(self._store.folder / "models" / file)
+        with self._store.write() as database:
+            added = database.execute(
+                "INSERT INTO models (name, file, parent, kept, check_report) "
+                "VALUES (?, ?, ?, ?, ?) RETURNING id",
+                (name, file, parent and parent.id, parent is None, json.dumps(check_report)),
+            ).fetchall()
+        return self.get(added[0]["id"])
+
+    def use(self, model_id: int) -> None:
+        """Show this model's results from now on. Corrections are not touched."""
+        with self._store.write() as database:
+            if not database.execute(
+                "UPDATE models SET kept = 1 WHERE id = ?", (model_id,)
+            ).rowcount:
+                raise NotFoundError("That model is not in the project.")
+            database.execute("REPLACE INTO settings VALUES ('model', ?)", (model_id,))
+
+    def discard_candidate(self) -> None:
+        """Forget the taught model that awaits a verdict, if there is one."""
+        if (candidate := self.candidate) is None:
+            return
+        with self._store.write() as database:
+            database.execute("DELETE FROM models WHERE id = ? AND NOT kept", (candidate.id,))
+        if all(record.file != candidate.file for record in self.all()):
+            self.path(candidate).unlink(missing_ok=True)
+            shutil.rmtree(self.observations(candidate), ignore_errors=True)

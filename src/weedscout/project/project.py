@@ -1,0 +1,50 @@
+"""A project: photos, the models run on them, and the user's corrections, in one folder."""
+
+from functools import partial
+from pathlib import Path
+
+from weedscout.models import load_model
+from weedscout.project.editing import Editor
+from weedscout.project.history import History
+from weedscout.project.models import Models
+from weedscout.project.photos import Photos
+from weedscout.project.pictures import Pictures
+from weedscout.project.results import Results
+from weedscout.project.store import Store
+from weedscout.project.summaries import Summaries
+
+
+class Project:
+    """Opens the project in a folder, or starts one. Several threads may use it at once.
+
+    A new project starts from the bundled maize model. Naming a `model` file switches to it.
+    """
+
+    def __init__(
+        self,
+        folder: str | Path,
+        *,
+        model: str | Path | None = None,
+        device: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        load = partial(load_model, device=device, threads=threads)
+        given = None if model is None else load(model)
+        self.folder = Path(folder).resolve()
+        self.store = Store(self.folder)
+        self.models = Models(self.store, load)
+        if model is not None and given is not None:
+            self._start_from(self.models.add(given, Path(model).name).id)
+        elif self.store.setting("model") is None:
+            self.models.use(self.models.add(load(None), "Bundled maize model").id)
+        self.photos = Photos(self.store, self.models)
+        self.pictures = Pictures(self.photos)
+        self.history = History(self.store)
+        self.results = Results(self.store, self.photos, self.pictures, self.models, self.history)
+        self.summaries = Summaries(self.store, self.photos, self.models, self.results)
+        self.edit = Editor(self.photos, self.results, self.history)
+
+    def _start_from(self, model_id: int) -> None:
+        """Switch to a model, unless one taught from it is in use: a restart must not undo that."""
+        if self.store.setting("model") is None or self.models.active.parent != model_id:
+            self.models.use(model_id)

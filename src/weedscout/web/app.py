@@ -1,0 +1,80 @@
+"""The web application for one project."""
+
+import mimetypes
+import sqlite3
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
+
+import weedscout
+from weedscout.errors import WeedscoutError
+from weedscout.project import Project
+from weedscout.project.background import Background
+from weedscout.project.store import ChangedError, NotFoundError, TooLargeError
+from weedscout.web.guard import Guard
+from weedscout.web.routes import downloads, maps, photos, plants
+from weedscout.web.routes import project as project_routes
+from weedscout.web.schemas import Problem
+
+_STATUSES: dict[type[Exception], int] = {
+    NotFoundError: 404,
+    ChangedError: 409,
+    TooLargeError: 413,
+    WeedscoutError: 422,
+    RequestValidationError: 422,
+    ClientDisconnect: 400,
+    OSError: 500,
+    sqlite3.Error: 500,
+}
+_UPLOADS = ("/api/photos", "/api/detect", "/api/map/boundary")
+
+# Some Windows registries call scripts plain text, and browsers then refuse to run them.
+mimetypes.add_type("text/javascript", ".js")
+
+
+def create_app(
+    project: Project, *, token: str | None = None, names: Collection[str] = ()
+) -> FastAPI:
+    """The page and the API. With a `token`, it also answers to addresses and to `names`."""
+    background = Background(project)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with background:
+            yield
+
+    app = FastAPI(
+        title="weedscout",
+        version=weedscout.__version__,
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # FastAPI's own documentation pages load their scripts from the internet
+        redoc_url=None,
+        lifespan=lifespan,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        responses={422: {"model": Problem}, "4XX": {"model": Problem}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.project = project
+    app.state.background = background
+    for routes in (project_routes, photos, plants, maps, downloads):
+        app.include_router(routes.router, prefix="/api")
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    for kind in _STATUSES:
+        app.add_exception_handler(kind, _explain)
+    app.add_middleware(Guard, token=token, names=names, uploads=_UPLOADS)
+    return app
+
+
+async def _explain(_: Request, error: Exception) -> JSONResponse:
+    message = getattr(error, "strerror", None) or str(error)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        message = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    return JSONResponse({"detail": message}, status)

@@ -1,0 +1,46 @@
+"""The API's routes, and what they share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import anyio
+import fastapi
+from fastapi import Depends, Request
+
+from weedscout.project import Project, ProjectError
+from weedscout.project.background import Background
+
+RAW_FILE: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+"""The OpenAPI description of a body that is one file, as it is."""
+
+
+async def _project(request: Request) -> Project:
+    return request.app.state.project
+
+
+async def _background(request: Request) -> Background:
+    return request.app.state.background
+
+
+TheProject = Annotated[Project, Depends(_project)]
+TheBackground = Annotated[Background, Depends(_background)]
+PhotoId = Annotated[int, fastapi.Path(ge=1, lt=2**53)]
+
+
+async def receive_file(request: Request, path: Path, check_size: Callable[[int], None]) -> None:
+    """Stream a request's body to disk, stopping as soon as it is known to be too large."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise ProjectError("Send the file itself as the body: curl --data-binary @FILE, not -F.")
+    check_size(int(request.headers.get("content-length", 0)))
+    received = 0
+    async with await anyio.open_file(path, "wb") as file:
+        async for chunk in request.stream():
+            received += len(chunk)
+            check_size(received)
+            await file.write(chunk)

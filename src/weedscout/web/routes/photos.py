@@ -1,0 +1,102 @@
+"""Adding and removing photos, and their pictures."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from weedscout.project.photos import PhotoRecord, check_size
+from weedscout.project.summaries import Summary
+from weedscout.web import schemas
+from weedscout.web.routes import RAW_FILE, PhotoId, TheProject, receive_file
+from weedscout.web.routes.project import summary_fields
+
+router = APIRouter(tags=["photos"])
+
+Index = Annotated[int, Path(ge=0, le=10_000)]
+Pixels = Annotated[int, Query(ge=-(10**6), le=10**6)]
+Version = Annotated[str, Query(description="Any text that changes with the picture, for caching.")]
+
+
+class Jpeg(Response):
+    media_type = "image/jpeg"
+
+
+def _picture(jpeg: bytes, version: str) -> Jpeg:
+    return Jpeg(jpeg, headers={"Cache-Control": "private, max-age=86400"} if version else None)
+
+
+def _added(records: list[PhotoRecord]) -> list[dict[str, Any]]:
+    return [summary_fields(Summary(each, bool(each.error), "", each.error)) for each in records]
+
+
+@router.post("/detect", response_model=schemas.Detection, openapi_extra=RAW_FILE)
+async def detect(
+    request: Request,
+    project: TheProject,
+    sensitivity: Annotated[float | None, Query(gt=0, lt=1)] = None,
+) -> dict[str, Any]:
+    """The plants in a photo, by the project's model. The photo is not kept."""
+    with project.photos.draft() as draft:
+        await receive_file(request, draft, partial(check_size, "photo"))
+        scene = await run_in_threadpool(project.results.detect, draft, sensitivity=sensitivity)
+    return {
+        "width": scene.size[0],
+        "height": scene.size[1],
+        "counts": scene.counts(),
+        "cover": scene.cover(),
+        "plants": list(scene.plants.rows()),
+    }
+
+
+@router.post("/photos", response_model=list[schemas.PhotoSummary], openapi_extra=RAW_FILE)
+async def add_photo(request: Request, project: TheProject, name: str) -> list[dict[str, Any]]:
+    """Add a photo, or an orthomosaic as sheets. A file that cannot be used comes with `error`."""
+    with project.photos.draft() as draft:
+        await receive_file(request, draft, partial(check_size, name))
+        return _added(await run_in_threadpool(project.photos.adopt, draft, name))
+
+
+@router.post("/demo", response_model=list[schemas.PhotoSummary])
+def add_demo(project: TheProject) -> list[dict[str, Any]]:
+    """Add the photos of a synthetic field."""
+    return _added(project.photos.add_demo())
+
+
+@router.delete("/photos/{photo}", status_code=204)
+def remove_photo(photo: PhotoId, project: TheProject) -> None:
+    """Delete a photo from the project, with its corrections."""
+    project.photos.remove(photo)
+
+
+@router.get("/photos/{photo}/thumbnail", response_class=Jpeg)
+def thumbnail(photo: PhotoId, project: TheProject, v: Version = "") -> Jpeg:
+    """A small picture with the plants coloured."""
+    return _picture(project.summaries.thumbnail(photo), v)
+
+
+@router.get("/photos/{photo}/tiles/{halvings}/{column}/{row}", response_class=Jpeg)
+def tile(
+    photo: PhotoId,
+    halvings: Annotated[int, Path(ge=0, le=20)],
+    column: Index,
+    row: Index,
+    project: TheProject,
+    v: Version = "",
+) -> Jpeg:
+    """A 512-pixel tile of the photo after it has been halved some number of times."""
+    return _picture(project.pictures.tile(project.photos.get(photo), halvings, column, row), v)
+
+
+@router.get("/photos/{photo}/close-up", response_class=Jpeg)
+def close_up(
+    photo: PhotoId,
+    left: Pixels,
+    top: Pixels,
+    side: Annotated[int, Query(ge=1, le=10**6)],
+    project: TheProject,
+    v: Version = "",
+) -> Jpeg:
+    """A square of the photo, scaled to 320 pixels."""
+    return _picture(project.pictures.close_up(project.photos.get(photo), (left, top, side)), v)

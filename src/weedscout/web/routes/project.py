@@ -1,0 +1,77 @@
+"""The project as a whole: its state, settings and teaching."""
+
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter
+
+from weedscout.project import photos
+from weedscout.project.summaries import Summary
+from weedscout.project.teaching import HELD_OUT_ONE_IN
+from weedscout.web import schemas
+from weedscout.web.routes import TheBackground, TheProject
+
+router = APIRouter(tags=["project"])
+
+_LIMITS = schemas.Limits(
+    photo_bytes=photos.MAX_PHOTO_BYTES,
+    tiff_bytes=photos.MAX_TIFF_BYTES,
+    photos=photos.MAX_PHOTOS,
+    marks_to_teach=HELD_OUT_ONE_IN,
+)
+
+
+def summary_fields(summary: Summary) -> dict[str, Any]:
+    """A summary in the shape of `schemas.PhotoSummary`."""
+    width, height = summary.record.size
+    return {**vars(summary.record), **vars(summary), "width": width, "height": height}
+
+
+@router.get("/status", response_model=schemas.Status)
+def status(project: TheProject, background: TheBackground) -> dict[str, Any]:
+    """Cheap to poll: fetch the project again when `changes` has risen."""
+    # Teaching is read first: once it has ended, its model is sure to be among the changes.
+    return {"teaching": background.teaching, "changes": project.store.changes}
+
+
+@router.get("/project", response_model=schemas.ProjectState)
+def get_project(project: TheProject, background: TheBackground) -> dict[str, Any]:
+    """The settings, the models, and every photo with its counts and cover."""
+    return {
+        **status(project, background),
+        "name": project.folder.name,
+        "sensitivity": project.results.sensitivity,
+        "model": project.models.active.id,
+        "boundary": (project.store.setting("boundary") or {}).get("name"),
+        "models": [asdict(record) for record in project.models.all()],
+        "photos": [summary_fields(summary) for summary in project.summaries.all()],
+        "limits": _LIMITS,
+    }
+
+
+@router.patch("/project", status_code=204)
+def change_settings(settings: schemas.Settings, project: TheProject) -> None:
+    """Set the sensitivity, or the model. Naming the candidate keeps it. Corrections stay."""
+    if settings.model is not None:
+        project.models.use(settings.model)
+    if settings.sensitivity is not None:
+        project.results.sensitivity = settings.sensitivity
+
+
+@router.post("/teaching", status_code=202, response_model=schemas.Status)
+def start_teaching(project: TheProject, background: TheBackground) -> dict[str, Any]:
+    """Adapt the model to the corrections in the background. The result is a candidate model."""
+    background.start_teaching()
+    return status(project, background)
+
+
+@router.delete("/teaching", status_code=204)
+def cancel_teaching(background: TheBackground) -> None:
+    """Stop teaching."""
+    background.cancel_teaching()
+
+
+@router.delete("/models/candidate", status_code=204)
+def discard_candidate(project: TheProject) -> None:
+    """Forget the taught model that awaits a verdict."""
+    project.models.discard_candidate()

@@ -1,0 +1,172 @@
+"""The JSON that the API takes and gives. Positions are in pixels of the upright photo."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from weedscout.project.background import Teaching
+
+ClassName = Literal["soil", "crop", "grass", "broadleaf", "weed"]
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6, allow_inf_nan=False)]
+Line = Annotated[list[tuple[Coordinate, Coordinate]], Field(min_length=1, max_length=10_000)]
+Box = Annotated[tuple[int, int, int], Field(description="Left, top and side of a close-up.")]
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="What went wrong, in words for the user.")
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Settings(Request):
+    sensitivity: float | None = Field(None, gt=0, lt=1)
+    model: int | None = Field(None, ge=1, lt=2**53, description="The model to use from now on.")
+
+
+class PickedPlant(Request):
+    x: Coordinate
+    y: Coordinate
+    area_px: int | None = Field(None, description="If given, the plant must still have this area.")
+
+
+class Marks(Request):
+    class_name: ClassName = Field(alias="class", description="`soil` means not a plant.")
+    plants: list[PickedPlant] = Field(min_length=1, max_length=50_000)
+
+
+class BrushStroke(Request):
+    class_name: ClassName = Field(alias="class", description="`soil` rubs out.")
+    points: Line
+    radius: float = Field(gt=0, le=2000)
+
+
+class CutLine(Request):
+    points: Line
+
+
+class Plant(BaseModel):
+    plant: int
+    class_name: ClassName = Field(alias="class")
+    confidence: float
+    x: float
+    y: float
+    left: int
+    top: int
+    width: int
+    height: int
+    area_px: int
+
+
+class Detection(BaseModel):
+    width: int
+    height: int
+    counts: dict[str, int]
+    cover: dict[str, float] = Field(description="Share of the ground, from 0 to 1.")
+    plants: list[Plant]
+
+
+class OutlinedPlant(Plant):
+    point: tuple[int, int] = Field(description="A pixel of the plant, to pick it by.")
+    outline: list[list[float]] = Field(description="Rings of x, y pairs; later rings are holes.")
+    checked: bool
+
+
+class PhotoPlants(BaseModel):
+    revision: int = Field(description="Rises with each correction, undo and redo.")
+    counts: dict[str, int]
+    cover: dict[str, float]
+    checked: dict[str, int]
+    complete: bool = Field(description="The user has confirmed the whole photo.")
+    core: tuple[int, int, int, int] | None = Field(
+        description="Left, top, width and height of the part that a mosaic's sheet answers for."
+    )
+    undo: int = Field(description="Steps that can be undone.")
+    redo: int
+    plants: list[OutlinedPlant]
+
+
+class DoubtfulPlant(OutlinedPlant):
+    photo: int
+    photo_name: str
+    box: Box
+
+
+class PhotoSummary(BaseModel):
+    id: int
+    name: str
+    file: str | None = Field(description="Its name in the project's folder; null if refused.")
+    width: int
+    height: int
+    revision: int
+    fresh: bool = Field(description="False while the figures are missing or out of date.")
+    stamp: str = Field(description="Changes whenever the figures and the thumbnail may have.")
+    error: str | None
+    counts: dict[str, int] | None
+    cover: dict[str, float] | None
+    checked: dict[str, int] | None
+    complete: bool
+    blank: bool = Field(description="A sheet that lies outside its mosaic's data.")
+    placed: bool = Field(description="Its plants are on the map.")
+    note: str | None = Field(description="Why a photo with a position is not placed.")
+
+
+class ProjectModel(BaseModel):
+    id: int
+    name: str
+    parent: int | None = Field(description="The model that this one was taught from.")
+    kept: bool = Field(description="False for a taught model that awaits a verdict.")
+    check_report: dict[str, Any] | None = Field(description="Before and after, on held-out plants.")
+
+
+class Limits(BaseModel):
+    photo_bytes: int
+    tiff_bytes: int
+    photos: int
+    marks_to_teach: int = Field(description="Needed of the crop, and again of weeds.")
+
+
+class Status(BaseModel):
+    changes: int = Field(description="Rises whenever the project changes.")
+    teaching: Teaching
+
+
+class ProjectState(Status):
+    name: str
+    sensitivity: float
+    model: int
+    boundary: str | None = Field(description="The name of the field boundary's file.")
+    models: list[ProjectModel]
+    photos: list[PhotoSummary]
+    limits: Limits
+
+
+class Spraying(Request):
+    rate: float = Field(200, description="L/ha in sprayed cells.")
+    cell: float = Field(1, description="The side of a cell, in metres.")
+    margin: float = Field(2, description="Metres sprayed around each weed.")
+    direction: float = Field(0, description="Of travel, in degrees clockwise from north.")
+    threshold: float = Field(0, description="Weeds per m² that are put up with.")
+
+
+class SprayingDownload(Spraying):
+    isoxml_version: int = Field(4, ge=3, le=4)
+
+
+class WeedMap(BaseModel):
+    ground: dict[str, Any] = Field(description="The surveyed ground, as a GeoJSON geometry.")
+    counts: dict[str, int]
+    weeds: dict[str, list[tuple[float, float]]] = Field(description="Longitudes and latitudes.")
+
+
+class SprayMap(BaseModel):
+    zones: dict[str, Any] = Field(description="GeoJSON features with a `rate` in L/ha.")
+    sprayed_ha: float
+    litres: float
+    saving: float = Field(description="Against a blanket spray, from 0 to 1.")
+
+
+class SprayMaps(BaseModel):
+    maps: dict[str, SprayMap] = Field(description="For `all` weeds, `grass` and `broadleaf`.")
+    notes: list[str]

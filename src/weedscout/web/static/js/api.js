@@ -1,0 +1,75 @@
+// Requests to the server. Every failure becomes an Error whose message is fit to show.
+
+const UNREACHABLE = "The server did not answer, so that was not done.";
+
+async function send(method, path, body) {
+  const isJson = body !== undefined && !(body instanceof Blob);
+  const response = await fetch(`api/${path}`, {
+    method,
+    headers: isJson ? { "Content-Type": "application/json" } : {},
+    body: isJson ? JSON.stringify(body) : body,
+  }).catch(() => {
+    throw new Error(UNREACHABLE);
+  });
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => ({}));
+  const message =
+    problem.detail ?? `The server failed (${response.status}). Its terminal says more.`;
+  throw Object.assign(new Error(message), { status: response.status });
+}
+
+export async function api(method, path, body) {
+  const response = await send(method, path, body);
+  return response.status === 204 ? null : response.json();
+}
+
+export const query = (values) => `?${new URLSearchParams(values)}`;
+
+/** Fetched first, so that a refusal is shown as a message and not saved as a file. */
+export async function download(path, name) {
+  const response = await send("GET", `downloads/${path}`);
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Not by fetch, which cannot report how much has been sent. */
+export function upload(file, name, onProgress) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", `api/photos${query({ name })}`);
+    request.responseType = "json";
+    request.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
+    request.onerror = () => reject(new Error("could not be read, or the server did not answer"));
+    request.onload = () =>
+      request.status === 200
+        ? resolve(request.response)
+        : reject(new Error(request.response?.detail ?? `the server failed (${request.status})`));
+    request.send(file);
+  });
+}
+
+/** Runs `job` for the newest call only: calls made while it is busy collapse into one. */
+export function latestOnly(job) {
+  let running, again;
+  return () => {
+    again = true;
+    running ??= (async () => {
+      try {
+        while (again) {
+          again = false;
+          await job();
+        }
+      } finally {
+        running = undefined;
+      }
+    })();
+    return running;
+  };
+}
+
+/** A function that runs jobs one after another, in the order given. */
+export function inOrder() {
+  let last = Promise.resolve();
+  return (job) => (last = last.then(job, job));
+}

@@ -1,0 +1,220 @@
+// The first step: adding photos, and seeing what was found in each.
+
+import { query } from "../api.js";
+import { classLabel, listed, PLANTS } from "../classes.js";
+import { fill, h, keyed, number, percent, plural, sum } from "../dom.js";
+import { icon, iconButton } from "../icons.js";
+import { announce, change, onChange, project, usablePhotos, waitingPhotos } from "../state.js";
+import { chooseFiles, uploads } from "../uploads.js";
+import {
+  actionButton,
+  complain,
+  confirmAction,
+  heading,
+  loading,
+  progressBar,
+} from "../widgets.js";
+
+const PAGE_SIZE = 120;
+
+export function galleryPage(main, signal) {
+  const [top, progress, failures, totals, more] = Array.from({ length: 5 }, () => h("div"));
+  const [showTop, showFailures, showTotals, showMore] = [top, failures, totals, more].map(keyed);
+  const grid = h("ul.gallery", { "aria-label": "Photos" });
+  const cards = new Map();
+  let limit = PAGE_SIZE;
+  fill(main, h("div.page", {}, top, progress, failures, totals, grid, more));
+
+  function update() {
+    const photos = usablePhotos();
+    const isEmpty = !photos.length && !uploads.total;
+    showTop(isEmpty, () =>
+      isEmpty
+        ? welcome()
+        : heading("Photos", "Open a photo to check and correct it.", addButtons()),
+    );
+    fill(progress, progressBars());
+    const failed = failedFiles();
+    showFailures(failed, () => failed.length > 0 && failureList(failed));
+    const counted = photos.filter((photo) => photo.counts);
+    showTotals(
+      counted.map((photo) => [photo.id, photo.stamp]),
+      () => counted.length > 0 && totalsOf(counted),
+    );
+    syncCards(photos.slice(0, limit));
+    const hidden = Math.max(0, photos.length - limit);
+    const onclick = () => ((limit += PAGE_SIZE), update());
+    showMore(
+      hidden,
+      () => hidden > 0 && h("button.button", { onclick }, `Show more (${number(hidden)} left)`),
+    );
+  }
+
+  function syncCards(photos) {
+    const wanted = new Set(photos.map((photo) => photo.id));
+    for (const [id, { element }] of cards) {
+      if (!wanted.has(id)) (element.remove(), cards.delete(id));
+    }
+    photos.forEach((photo, index) => {
+      if (!cards.has(photo.id)) {
+        const element = h("li.card.photo-card");
+        cards.set(photo.id, { element, show: keyed(element) });
+        grid.insertBefore(element, grid.children[index] ?? null);
+      }
+      const { element, show } = cards.get(photo.id);
+      element.ariaBusy = photo.fresh ? null : "true";
+      show(photo.stamp, () => card(photo));
+    });
+  }
+
+  onChange(update, signal);
+  update();
+}
+
+const addButtons = () => [
+  h("button.button.primary", { onclick: () => chooseFiles() }, icon("upload"), "Add photos"),
+  h(
+    "button.button",
+    { onclick: () => chooseFiles({ folder: true }) },
+    icon("folder"),
+    "Add a folder",
+  ),
+];
+
+function welcome() {
+  const { photo_bytes, tiff_bytes } = project.limits;
+  const step = (title, text) => h("li", {}, h("b", {}, title), h("span.muted", {}, text));
+  return h(
+    "div.welcome",
+    {},
+    h("h1", {}, "Find the weeds in your field"),
+    h(
+      "p.muted",
+      {},
+      "Everything runs on the computer that serves this page. Nothing goes to the internet.",
+    ),
+    h(
+      "div.drop-zone",
+      {},
+      h("span.empty-icon", {}, icon("photos")),
+      h("h2", {}, "Drop photos, a folder or an orthomosaic here"),
+      h(
+        "p.muted",
+        {},
+        `JPEG, PNG, WebP or HEIC up to ${photo_bytes / 1e6} MB. GeoTIFF up to ${tiff_bytes / 1e9} GB.`,
+      ),
+      h("div.actions", {}, addButtons()),
+      h(
+        "p.muted",
+        {},
+        "No photos at hand? ",
+        actionButton("button.link", () => change("POST", "demo"), "Try the demo field"),
+      ),
+    ),
+    h(
+      "ol.how",
+      {},
+      step("Look", "Each plant is outlined as crop, grass or broadleaf weed."),
+      step("Correct", "Put wrong plants right, the least certain first."),
+      step("Teach", "The model learns your field from a few dozen plants."),
+      step("Download", "Take tables, labels, the model or a spray map."),
+    ),
+  );
+}
+
+function progressBars() {
+  const all = project.photos.filter((photo) => photo.file).length;
+  const done = all - waitingPhotos().length;
+  return [
+    uploads.total > 0 &&
+      progressBar(
+        `Adding file ${uploads.done + 1} of ${uploads.total}`,
+        uploads.done + uploads.share,
+        uploads.total,
+      ),
+    done < all &&
+      progressBar(`Finding plants: ${number(done)} of ${plural(all, "photo")} done`, done, all),
+  ];
+}
+
+const failedFiles = () => [
+  ...[...uploads.failures].map(([name, error]) => ({ name, error })),
+  ...project.photos.filter((photo) => photo.error),
+];
+
+function failureList(failed) {
+  const dismiss = (file) =>
+    file.id ? remove(file) : (uploads.failures.delete(file.name), announce());
+  const row = (file) =>
+    h(
+      "li",
+      {},
+      h("b", {}, file.name),
+      h("span", {}, file.error),
+      iconButton("close", `Remove ${file.name}`, () => dismiss(file)),
+    );
+  return h(
+    "section.failures",
+    { "aria-label": "Files that could not be used" },
+    h("h2", {}, icon("warning"), `${plural(failed.length, "file")} could not be used`),
+    h("ul", {}, failed.map(row)),
+  );
+}
+
+function totalsOf(photos) {
+  const counts = Object.fromEntries(
+    PLANTS.map((name) => [name, sum(photos.map((photo) => photo.counts[name]))]),
+  );
+  const cover = (name) => sum(photos.map((photo) => photo.cover[name])) / photos.length;
+  const checked = sum(photos.flatMap((photo) => Object.values(photo.checked)));
+  const tile = (label, value, note) =>
+    h("div.card.stat", {}, label, h("b", {}, number(value)), h("span.muted", {}, note));
+  return h(
+    "section.stats",
+    { "aria-label": "Totals" },
+    listed(counts).map((name) =>
+      tile(classLabel(name), counts[name], `${percent(cover(name))} mean cover`),
+    ),
+    tile(
+      h("span.class-label", {}, icon("check"), "Checked by you"),
+      checked,
+      `in ${plural(photos.length, "photo")}`,
+    ),
+  );
+}
+
+function card(photo) {
+  const checked = sum(Object.values(photo.checked ?? {}));
+  const row = (name) =>
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, classLabel(name)),
+      h("td", {}, number(photo.counts[name])),
+      h("td.muted", {}, percent(photo.cover[name])),
+    );
+  const src = `api/photos/${photo.id}/thumbnail${query({ v: photo.file + photo.stamp })}`;
+  return [
+    h(
+      "a",
+      { href: `#/photo/${photo.id}` },
+      h(
+        "div.thumbnail",
+        {},
+        photo.counts ? h("img", { src, alt: "", loading: "lazy" }) : loading("Waiting"),
+        (photo.complete || checked > 0) &&
+          h("span.badge", {}, icon("check"), photo.complete ? "Confirmed" : `${checked} checked`),
+      ),
+      h("h2", { title: photo.name }, h("bdi", {}, photo.name)),
+    ),
+    photo.counts &&
+      h("table.figures", { "aria-label": "Plants and cover" }, listed(photo.counts).map(row)),
+    iconButton("close", `Remove ${photo.name}`, () => remove(photo)),
+  ];
+}
+
+async function remove(photo) {
+  const text = `${photo.name} and its corrections will leave this project. Your original file is not touched.`;
+  if (photo.file && !(await confirmAction("Remove this photo?", text, "Remove"))) return;
+  change("DELETE", `photos/${photo.id}`).catch(complain);
+}

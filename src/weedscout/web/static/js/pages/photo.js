@@ -1,0 +1,198 @@
+// One photo: looking at its plants and correcting them.
+
+import { api, inOrder, latestOnly, query } from "../api.js";
+import { classOfKey } from "../classes.js";
+import { fill, h, isTyping, number } from "../dom.js";
+import { icon, iconButton } from "../icons.js";
+import { change, onChange, photoById, project, refresh, usablePhotos } from "../state.js";
+import { panel, toolbar } from "../viewer/panel.js";
+import { identity, pickOf, PlantLayer } from "../viewer/plant-layer.js";
+import { Stage } from "../viewer/stage.js";
+import { TOOLS, Tools } from "../viewer/tools.js";
+import { complain, emptyState, loading, notify } from "../widgets.js";
+
+/** How the overlay looks. It carries over from photo to photo. */
+const look = { visible: true, opacity: 0.7, hidden: new Set() };
+
+export function photoPage(main, signal, id) {
+  const showProblem = (text) =>
+    fill(
+      main,
+      emptyState(
+        "warning",
+        "This photo cannot be shown",
+        text,
+        h("a.button", { href: "#/" }, "All photos"),
+      ),
+    );
+  const problem = () => (photoById(id) ? photoById(id).error : "It is not in the project.");
+  if (problem()) return showProblem(problem());
+
+  const editing = new AbortController();
+  signal.addEventListener("abort", () => editing.abort());
+  onChange(() => problem() && (editing.abort(), showProblem(problem())), editing.signal);
+  edit(main, editing.signal, photoById(id));
+}
+
+function edit(main, signal, photo) {
+  const layer = new PlantLayer([photo.width, photo.height], look);
+  const enqueue = inOrder();
+  const visited = new Set();
+  let result = null;
+  let dragged = null; // the sensitivity while its slider is held
+  let shownFor = null;
+
+  const settings = () => `${project.model}/${dragged ?? project.sensitivity}`;
+
+  /** Requests go one at a time, so that an old answer never replaces a newer one. */
+  const request = (method, path, body) =>
+    enqueue(async () => {
+      const asked = settings();
+      try {
+        result = await api(method, `photos/${photo.id}/${path}`, body);
+        shownFor = asked;
+        layer.set(result);
+        waiting.remove();
+        update();
+      } catch (error) {
+        if (!signal.aborted) complain(error);
+        if (error.status === 409) load();
+      }
+      if (method !== "GET") refresh();
+    });
+  const load = latestOnly(() =>
+    request("GET", `plants${query({ sensitivity: dragged ?? project.sensitivity })}`),
+  );
+  const act =
+    (action) =>
+    (...values) => (action(...values), update());
+
+  const actions = {
+    select: act(
+      (plants, adding) =>
+        (layer.selected = new Set([...(adding ? layer.selected : []), ...plants])),
+    ),
+    choose: act((name) => {
+      if (tools.name === "brush") tools.brushClass = name;
+      else if (layer.selected.size)
+        request("POST", "marks", { class: name, plants: [...layer.selected].map(pickOf) });
+      layer.selected.clear();
+      stage.surface.focus({ preventScroll: true });
+    }),
+    brush: (stroke) => request("POST", "strokes", stroke),
+    split: (points) => request("POST", "cuts", { points }),
+    confirm: () => request("POST", "confirm"),
+    undo: () => request("POST", "undo"),
+    redo: () => request("POST", "redo"),
+    useTool: act((name) => {
+      tools.cancel();
+      tools.name = stage.surface.dataset.tool = name;
+      if (["brush", "split"].includes(name)) layer.selected.clear();
+    }),
+    brushSize: (size) => (tools.brushSize = size),
+    toggleOverlay: act(() => (look.visible = !look.visible)),
+    fade: act((opacity) => Object.assign(look, { opacity, visible: true })),
+    filter: act((name, shown) => {
+      look.hidden[shown ? "delete" : "add"](name);
+      layer.filterChanged();
+    }),
+    previewSensitivity: (value) => ((dragged = value), load()),
+    saveSensitivity: (value) => ((dragged = value), saveSensitivity()),
+  };
+
+  const saveSensitivity = latestOnly(async () => {
+    const sensitivity = dragged;
+    if (sensitivity === null) return;
+    await change("PATCH", "project", { sensitivity }).catch(complain);
+    if (dragged === sensitivity) dragged = null;
+    keepUp();
+  });
+
+  function nextDoubtful() {
+    const open = layer.shown.filter((plant) => !plant.checked && !visited.has(identity(plant)));
+    if (!open.length) return (visited.clear(), notify("No more unchecked plants in this photo."));
+    const plant = open.reduce((least, each) => (each.confidence < least.confidence ? each : least));
+    visited.add(identity(plant));
+    actions.useTool("select");
+    actions.select([plant]);
+    stage.frameBox(plant);
+  }
+
+  function onKey(event) {
+    if (isTyping(event) || event.altKey) return;
+    const key = event.key.toLowerCase();
+    const history = { z: event.shiftKey ? actions.redo : actions.undo, y: actions.redo };
+    const tool = Object.keys(TOOLS).find((name) => TOOLS[name].key === key);
+    const plain = {
+      ...history,
+      n: nextDoubtful,
+      a: () => (actions.useTool("select"), actions.select(layer.within(stage.view))),
+      o: actions.toggleOverlay,
+      escape: () => (tools.cancel(), actions.select([])),
+      "[": () => go(-1),
+      "]": () => go(1),
+    };
+    if (tool) plain[key] = () => actions.useTool(tool);
+    if (classOfKey(key)) plain[key] = () => actions.choose(classOfKey(key));
+    const action = (event.ctrlKey || event.metaKey ? history : plain)[key];
+    if (action) (event.preventDefault(), action());
+  }
+
+  function go(step) {
+    const photos = usablePhotos();
+    const index = photos.findIndex((each) => each.id === photo.id) + step;
+    location.hash = `#/photo/${photos.at(index % photos.length).id}`;
+  }
+
+  function update() {
+    for (const part of [bar, side]) part.update({ tools, layer, result });
+    stage.redraw();
+  }
+
+  /** Follow what another tab, or a new model, has changed. */
+  function keepUp() {
+    if (signal.aborted) return;
+    const photos = usablePhotos();
+    position.textContent = `${number(photos.findIndex((each) => each.id === photo.id) + 1)} of ${number(photos.length)}`;
+    if (dragged !== null) return;
+    side.setSensitivity(project.sensitivity);
+    if (shownFor !== settings() || photoById(photo.id).revision > result.revision) load();
+  }
+
+  const [bar, side] = [toolbar(actions), panel(actions, look, project.sensitivity)];
+  const [position, waiting] = [
+    h("span.muted"),
+    h("div.floating.waiting", {}, loading("Finding plants")),
+  ];
+  const frame = h("div.stage", {}, bar.element, waiting);
+  const title = h(
+    "div.title-bar",
+    {},
+    h(
+      "a.icon-button",
+      { href: "#/", "aria-label": "All photos", title: "All photos" },
+      icon("back"),
+    ),
+    h("h1", { title: photo.name }, photo.name),
+    iconButton("previous", "Previous photo", () => go(-1)),
+    position,
+    iconButton("next", "Next photo", () => go(1)),
+  );
+  fill(main, h("div.workspace", {}, title, frame, side.element));
+
+  const stage = new Stage(frame, {
+    width: photo.width,
+    height: photo.height,
+    tileUrl: (...place) =>
+      `api/photos/${photo.id}/tiles/${place.join("/")}${query({ v: photo.file + photo.name })}`,
+    label: "The photo. Arrow keys pan, and N selects the next unchecked plant.",
+    draw: (context, view) => (layer.draw(context, view), tools.draw(context, view)),
+    signal,
+  });
+  const tools = new Tools(stage, layer, actions);
+  stage.surface.focus({ preventScroll: true });
+  addEventListener("keydown", onKey, { signal });
+  onChange(keepUp, signal);
+  update();
+  keepUp();
+}

@@ -1,0 +1,104 @@
+// Files on their way to the server, from a drop or a file dialog. They go on across pages.
+
+import { inOrder, upload } from "./api.js";
+import { h, number } from "./dom.js";
+import { announce, project, refresh } from "./state.js";
+import { complain, notify } from "./widgets.js";
+
+/** `failures` holds the files that never reached the project, which lists its own refusals. */
+export const uploads = { done: 0, total: 0, share: 0, failures: new Map() };
+
+const SYSTEM_FILE = /(^|\/)(\.[^/]*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini)(\/|$)/i;
+const enqueue = inOrder();
+let repeats = 0;
+
+function addFiles(entries) {
+  const wanted = withoutMasks(entries.filter(({ name }) => !SYSTEM_FILE.test(name)));
+  if (!wanted.length) return notify("There were no files in that.", { error: true });
+  wanted.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  uploads.total += wanted.length;
+  for (const entry of wanted) enqueue(() => sendOne(entry));
+  location.hash = "#/";
+  announce();
+}
+
+/** A labelled set has masks/ beside images/, and those are not photos. */
+function withoutMasks(entries) {
+  const parentOf = (name, folder) => name.match(`^(.*/|)${folder}/`)?.[1];
+  const sets = new Set(entries.map(({ name }) => parentOf(name, "images")));
+  sets.delete(undefined);
+  return entries.filter(({ name }) => !sets.has(parentOf(name, "masks")));
+}
+
+async function sendOne({ file, name }) {
+  uploads.failures.delete(name);
+  try {
+    const limit = /\.tiff?$/i.test(name) ? project.limits.tiff_bytes : project.limits.photo_bytes;
+    if (file.size > limit) throw new Error(`over the limit of ${number(limit / 1e6)} MB`);
+    const [added] = await upload(file, name, (share) => {
+      uploads.share = share;
+      announce();
+    });
+    if (project.photos.some((photo) => photo.id === added.id && photo.name !== name)) repeats += 1;
+  } catch (error) {
+    uploads.failures.set(name, error.message);
+  }
+  uploads.share = 0;
+  uploads.done += 1;
+  if (uploads.done === uploads.total) {
+    if (repeats) notify(`Already in the project, and not added again: ${repeats} of the files.`);
+    uploads.done = uploads.total = repeats = 0;
+    await refresh();
+  }
+  announce();
+}
+
+export function chooseFiles({ folder = false } = {}) {
+  const input = h("input", { type: "file", multiple: true, webkitdirectory: folder, hidden: true });
+  input.addEventListener("change", () => {
+    addFiles(
+      [...input.files].map((file) => ({ file, name: file.webkitRelativePath || file.name })),
+    );
+    input.remove();
+  });
+  input.addEventListener("cancel", () => input.remove());
+  document.body.append(input);
+  input.click();
+}
+
+async function filesBelow(entry) {
+  const call = (object, method) =>
+    new Promise((resolve, reject) => object[method](resolve, reject));
+  if (entry.isFile) return [{ file: await call(entry, "file"), name: entry.fullPath.slice(1) }];
+  const reader = entry.createReader();
+  const found = [];
+  // A reader gives a folder's entries a hundred at a time.
+  for (let batch; (batch = await call(reader, "readEntries")).length;) {
+    found.push(...(await Promise.all(batch.map(filesBelow))));
+  }
+  return found.flat();
+}
+
+export function acceptDrops() {
+  const hint = document.getElementById("drop-hint");
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    hint.hidden = false;
+  });
+  hint.addEventListener("dragleave", () => (hint.hidden = true));
+  addEventListener("drop", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    hint.hidden = true;
+    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+    const found = items.map((item) => {
+      const entry = item.webkitGetAsEntry();
+      const file = item.getAsFile();
+      return entry ? filesBelow(entry) : [{ file, name: file.name }];
+    });
+    Promise.all(found).then((lists) => addFiles(lists.flat()), complain);
+  });
+  addEventListener("beforeunload", (event) => uploads.total && event.preventDefault());
+}

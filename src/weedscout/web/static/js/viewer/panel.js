@@ -1,0 +1,192 @@
+// The controls beside the photo. They call `actions`, and show whatever `update` is given.
+
+import { CHOICES, classButton, CLASSES, classLabel, PLANTS } from "../classes.js";
+import { fill, h, number, percent, plural } from "../dom.js";
+import { icon, iconButton } from "../icons.js";
+import { slider } from "../widgets.js";
+import { TOOLS } from "./tools.js";
+
+const SHORTCUTS = [
+  ["C G B X", "Crop, grass, broadleaf, not a plant"],
+  ["W", "Weed of unknown type"],
+  ["V R P S", "Select, box, brush, split"],
+  ["N", "Next unchecked plant, least certain first"],
+  ["A", "Select all in view"],
+  ["Z Y", "Undo, redo"],
+  ["O", "Overlay on or off"],
+  ["[ ]", "Previous or next photo"],
+  ["← → + − F", "Pan, zoom, show all"],
+  ["Enter", "Use the tool in the middle of the view"],
+];
+
+export function toolbar(actions) {
+  const buttons = Object.entries(TOOLS).map(([name, { label, key }]) => [
+    name,
+    h(
+      "button.tool",
+      {
+        title: `${label} (${key.toUpperCase()})`,
+        "aria-label": label,
+        "aria-keyshortcuts": key,
+        onclick: () => actions.useTool(name),
+      },
+      icon(name),
+      h("span", {}, label),
+    ),
+  ]);
+  const undo = iconButton("undo", "Undo", actions.undo);
+  const redo = iconButton("redo", "Redo", actions.redo);
+  return {
+    element: h(
+      "div.floating.tools",
+      { role: "group", "aria-label": "Tools" },
+      buttons.map(([, button]) => button),
+      h("hr"),
+      undo,
+      redo,
+    ),
+    update({ tools, result }) {
+      for (const [name, button] of buttons) button.ariaPressed = String(name === tools.name);
+      undo.disabled = !result?.undo;
+      redo.disabled = !result?.redo;
+    },
+  };
+}
+
+export function panel(actions, look, sensitivityValue) {
+  const status = h("p.selection", { role: "status" });
+  const choices = CHOICES.map((name) => [name, classButton(name, () => actions.choose(name))]);
+  const brush = slider(
+    "Brush size",
+    {
+      min: 4,
+      max: 80,
+      value: 14,
+      oninput: (event) => actions.brushSize(event.target.valueAsNumber),
+    },
+    (size) => `${size} px`,
+  );
+  const filters = PLANTS.map((name) => filterRow(name, look, actions));
+  const visible = h("input", { type: "checkbox", role: "switch", onchange: actions.toggleOverlay });
+  const opacity = slider(
+    "Opacity",
+    {
+      min: 0,
+      max: 1,
+      step: 0.05,
+      value: look.opacity,
+      oninput: (event) => actions.fade(event.target.valueAsNumber),
+    },
+    (value) => `${Math.round(100 * value)}%`,
+  );
+  const sensitivity = slider(
+    "Sensitivity",
+    {
+      min: 0.01,
+      max: 0.99,
+      step: 0.01,
+      value: sensitivityValue,
+      oninput: (event) => actions.previewSensitivity(event.target.valueAsNumber),
+      onchange: (event) => actions.saveSensitivity(event.target.valueAsNumber),
+    },
+    (value) => number(value, 2),
+  );
+  const confirm = h("button.button", { onclick: actions.confirm });
+  const confirmText = h("span");
+  fill(confirm, icon("check"), confirmText);
+
+  const section = (title, ...content) => h("section", {}, h("h2", {}, title), content);
+  const element = h(
+    "aside.panel",
+    { "aria-label": "Plants and corrections" },
+    section(
+      "Correct",
+      status,
+      h(
+        "div.choices",
+        {},
+        choices.map(([, button]) => button),
+      ),
+      brush.element,
+    ),
+    section(
+      "Plants",
+      filters.map((row) => row.element),
+    ),
+    section("Overlay", h("label.switch", {}, "Show the overlay", visible), opacity.element),
+    section(
+      "All photos",
+      sensitivity.element,
+      h("div.ends.muted", {}, h("span", {}, "Spares crop"), h("span", {}, "Finds more weeds")),
+    ),
+    h(
+      "section",
+      {},
+      confirm,
+      h("p.muted.small", {}, "Says that every plant here is right, and that none is missing."),
+    ),
+    h(
+      "details.shortcuts",
+      {},
+      h("summary", {}, "Keyboard"),
+      h(
+        "dl",
+        {},
+        SHORTCUTS.map(([keys, text]) => [
+          h(
+            "dt",
+            {},
+            keys.split(" ").map((key) => h("kbd", {}, key)),
+          ),
+          h("dd", {}, text),
+        ]),
+      ),
+    ),
+  );
+
+  function update({ tools, layer, result }) {
+    const brushing = tools.name === "brush";
+    const text = describe([...layer.selected]) ?? TOOLS[tools.name].hint;
+    if (status.textContent !== text) status.textContent = text;
+    for (const [name, button] of choices) {
+      button.disabled = !brushing && !layer.selected.size;
+      button.ariaPressed = brushing ? String(name === tools.brushClass) : null;
+    }
+    brush.element.hidden = !brushing;
+    visible.checked = look.visible;
+    for (const row of filters) row.update(result);
+    confirm.disabled = !result || result.complete;
+    confirmText.textContent = result?.complete ? "Photo confirmed" : "Confirm the whole photo";
+  }
+  return { element, update, setSensitivity: sensitivity.set };
+}
+
+function filterRow(name, look, actions) {
+  const box = h("input", {
+    type: "checkbox",
+    checked: !look.hidden.has(name),
+    "aria-label": `Show ${CLASSES[name].label}`,
+    onchange: () => actions.filter(name, box.checked),
+  });
+  const [count, cover] = [h("b.count"), h("span.muted")];
+  const element = h("label.filter", { "data-class": name }, box, classLabel(name), count, cover);
+  return {
+    element,
+    update(result) {
+      element.hidden = name === "weed" && !result?.counts.weed;
+      count.textContent = result ? number(result.counts[name]) : "–";
+      cover.textContent = result ? percent(result.cover[name]) : "";
+    },
+  };
+}
+
+function describe(plants) {
+  if (plants.length !== 1)
+    return plants.length ? `${plural(plants.length, "plant")} selected.` : null;
+  const [{ class: name, checked, confidence }] = plants;
+  const side = name === "crop" ? "the crop" : "a weed";
+  const certainty = checked
+    ? "checked by you"
+    : `${Math.round(100 * confidence)}% sure that it is ${side}`;
+  return `Selected: ${CLASSES[name].label.toLowerCase()}, ${certainty}.`;
+}

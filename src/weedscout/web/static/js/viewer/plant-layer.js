@@ -1,0 +1,145 @@
+// The plants of one photo: drawing them, finding them by position, and the selection.
+
+import { colourOf, PLANTS } from "../classes.js";
+import { outlinePath } from "../widgets.js";
+
+/** With more plants than this in view, a moving view shows a ready-made picture of them. */
+const MOST_DRAWN_LIVE = 300;
+const PICTURE_SIZE = 2048;
+const TICK = new Path2D("M-3.5 0l2.5 2.5 4.5-5");
+const probe = new OffscreenCanvas(1, 1).getContext("2d");
+
+/** Plants are numbered anew after each change, but one that is untouched keeps this. */
+export const identity = (plant) => `${plant.point}/${plant.area_px}`;
+export const pickOf = (plant) => ({ x: plant.point[0], y: plant.point[1], area_px: plant.area_px });
+
+const pathOf = (plant) => (plant.path ??= new Path2D(outlinePath(plant)));
+
+const overlaps = (a, b) =>
+  a.left <= b.left + b.width &&
+  b.left <= a.left + a.width &&
+  a.top <= b.top + b.height &&
+  b.top <= a.top + a.height;
+
+export class PlantLayer {
+  selected = new Set();
+  #plants = [];
+  #picture = null;
+  #colours = Object.fromEntries(PLANTS.map((name) => [name, colourOf(name)]));
+
+  /** `look` has `visible`, `opacity` and the set of `hidden` classes. */
+  constructor(size, look) {
+    this.size = size;
+    this.look = look;
+  }
+
+  get shown() {
+    return this.#plants.filter((plant) => !this.look.hidden.has(plant.class));
+  }
+
+  set({ plants, core }) {
+    const chosen = new Set([...this.selected].map(identity));
+    this.#plants = plants;
+    this.core = core;
+    this.selected = new Set(plants.filter((plant) => chosen.has(identity(plant))));
+    this.filterChanged();
+  }
+
+  filterChanged() {
+    this.#picture = null;
+    this.selected = new Set(this.shown.filter((plant) => this.selected.has(plant)));
+  }
+
+  /** The plant at a point or, failing that, the smallest within `reach` of it. */
+  at([x, y], reach) {
+    const around = { left: x - reach, top: y - reach, width: 2 * reach, height: 2 * reach };
+    const near = this.shown
+      .filter((plant) => overlaps(plant, around))
+      .sort((a, b) => a.area_px - b.area_px);
+    probe.lineWidth = 2 * reach;
+    probe.lineJoin = "round";
+    return (
+      near.find((plant) => probe.isPointInPath(pathOf(plant), x, y, "evenodd")) ??
+      near.find(
+        (plant) =>
+          probe.isPointInStroke(pathOf(plant), x, y) ||
+          Math.hypot(plant.x - x, plant.y - y) < reach,
+      )
+    );
+  }
+
+  /** The plants whose centre lies in a box. */
+  within(box) {
+    return this.shown.filter((plant) =>
+      overlaps({ left: plant.x, top: plant.y, width: 0, height: 0 }, box),
+    );
+  }
+
+  draw(context, view) {
+    if (this.core) this.#dimMargin(context);
+    if (this.look.visible) {
+      const inView = this.shown.filter((plant) => overlaps(plant, view));
+      context.globalAlpha = this.look.opacity;
+      if (view.moving && inView.length > MOST_DRAWN_LIVE) {
+        context.drawImage((this.#picture ??= this.#drawPicture()), 0, 0, ...this.size);
+      } else {
+        this.#drawPlants(context, inView, view.scale);
+        this.#drawTicks(context, inView, view.scale);
+      }
+      context.globalAlpha = 1;
+    }
+    for (const [colour, width] of [
+      ["#000", 5],
+      ["#fff", 2.5],
+    ]) {
+      context.strokeStyle = colour;
+      context.lineWidth = width / view.scale;
+      for (const plant of this.selected) if (overlaps(plant, view)) context.stroke(pathOf(plant));
+    }
+  }
+
+  #drawPlants(context, plants, scale) {
+    const alpha = context.globalAlpha;
+    context.lineWidth = 1.5 / scale;
+    for (const plant of plants) {
+      context.fillStyle = context.strokeStyle = this.#colours[plant.class];
+      context.globalAlpha = 0.7 * alpha;
+      context.fill(pathOf(plant), "evenodd");
+      context.globalAlpha = Math.min(1, 1.6 * alpha);
+      context.stroke(pathOf(plant));
+    }
+  }
+
+  #drawTicks(context, plants, scale) {
+    for (const plant of plants) {
+      if (!plant.checked || Math.max(plant.width, plant.height) * scale < 14) continue;
+      context.save();
+      context.translate(...plant.point);
+      context.scale(1 / scale, 1 / scale);
+      context.translate(0, -7);
+      context.beginPath();
+      context.arc(0, 0, 7, 0, 2 * Math.PI);
+      Object.assign(context, { fillStyle: "#fff", strokeStyle: "#14432c", lineWidth: 2 });
+      context.fill();
+      context.stroke(TICK);
+      context.restore();
+    }
+  }
+
+  #drawPicture() {
+    const scale = Math.min(1, PICTURE_SIZE / Math.max(...this.size));
+    const picture = new OffscreenCanvas(...this.size.map((length) => Math.ceil(length * scale)));
+    const context = picture.getContext("2d");
+    context.scale(scale, scale);
+    this.#drawPlants(context, this.shown, scale / 2);
+    return picture;
+  }
+
+  #dimMargin(context) {
+    context.beginPath();
+    context.rect(0, 0, ...this.size);
+    context.rect(...this.core);
+    context.fillStyle = "rgb(0 0 0 / 45%)";
+    context.fill("evenodd");
+  }
+}

@@ -1,0 +1,116 @@
+// Small parts that several pages share.
+
+import { download, query } from "./api.js";
+import { h } from "./dom.js";
+import { icon, iconButton } from "./icons.js";
+import { photoById } from "./state.js";
+
+export function notify(message, { error = false } = {}) {
+  const close = () => notice.remove();
+  const notice = h(
+    "div.notice",
+    { "data-error": error },
+    h("span", {}, message),
+    iconButton("close", "Dismiss", close),
+  );
+  document.getElementById("notices").replaceChildren(notice);
+  setTimeout(close, error ? 12_000 : 4000);
+}
+
+export const complain = (error) => notify(error.message, { error: true });
+
+/** A button that shows when its action is under way, and reports a failure. */
+export function actionButton(selector, action, ...content) {
+  const button = h(selector, {}, ...content);
+  button.addEventListener("click", async () => {
+    if (button.ariaBusy) return;
+    button.ariaBusy = "true";
+    await action().catch(complain);
+    button.ariaBusy = null;
+  });
+  return button;
+}
+
+/** `path` is a function, so that it can follow the options chosen by then. */
+export const downloadButton = (selector, label, name, path = () => name) =>
+  actionButton(selector, () => download(path(), name), icon("download"), label);
+
+export function confirmAction(title, text, verb) {
+  return new Promise((resolve) => {
+    const dialog = h(
+      "dialog",
+      {
+        "aria-label": title,
+        onclose: () => (dialog.remove(), resolve(dialog.returnValue === "yes")),
+      },
+      h("h2", {}, title),
+      h("p", {}, text),
+      h(
+        "div.actions",
+        {},
+        h("button.button", { onclick: () => dialog.close() }, "Cancel"),
+        h("button.button.danger", { onclick: () => dialog.close("yes") }, verb),
+      ),
+    );
+    document.body.append(dialog);
+    dialog.showModal();
+  });
+}
+
+export const heading = (title, text, ...actions) =>
+  h(
+    "div.heading",
+    {},
+    h("div", {}, h("h1", {}, title), text && h("p.muted", {}, text)),
+    h("div.actions", {}, actions),
+  );
+
+export const emptyState = (iconName, title, text, ...actions) =>
+  h(
+    "div.empty",
+    {},
+    h("span.empty-icon", {}, icon(iconName)),
+    h("h2", {}, title),
+    h("p.muted", {}, text),
+    h("div.actions", {}, actions),
+  );
+
+export const needPhotos = (iconName, title) =>
+  emptyState(
+    iconName,
+    title,
+    "Add photos of a field first.",
+    h("a.button.primary", { href: "#/" }, "Add photos"),
+  );
+
+export const loading = (text) => h("div.loading", { role: "status" }, h("span.spinner"), text);
+
+export const progressBar = (text, done, total) =>
+  h(
+    "label.progress",
+    {},
+    h("span", {}, text),
+    h("progress", total ? { value: done, max: total } : {}),
+  );
+
+/** A labelled slider that shows its value. */
+export function slider(label, attributes, format) {
+  const input = h("input", { type: "range", "aria-label": label, ...attributes });
+  const shown = h("b");
+  const set = (value) => {
+    input.value = value;
+    shown.textContent = input.ariaValueText = format(input.valueAsNumber);
+  };
+  input.addEventListener("input", () => set(input.value));
+  set(attributes.value);
+  return { input, set, element: h("label.slider", {}, h("span", {}, label), shown, input) };
+}
+
+export function closeUp(photoId, [left, top, side], alt) {
+  const version = photoById(photoId)?.file ?? "";
+  const src = `api/photos/${photoId}/close-up${query({ left, top, side, v: version })}`;
+  return h("img", { src, alt, width: 320, height: 320, loading: "lazy" });
+}
+
+/** SVG path data for a plant's rings. */
+export const outlinePath = (plant) => plant.outline.map((ring) => `M${ring.join(" ")}Z`).join("");

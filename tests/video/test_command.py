@@ -68,7 +68,7 @@ def test_a_damaged_video_leaves_valid_output_and_fails(run, tmp_path, film, pict
 def test_an_unreadable_video_does_not_stop_the_others(run, tmp_path, film, pictures):
     (tmp_path / "a.mov").write_bytes(b"not a film")
     film(tmp_path / "b.mp4", pictures[:2])
-    assert run("detect", tmp_path, "-o", tmp_path / "out").status == 1
+    assert run("detect", *sorted(tmp_path.iterdir()), "-o", tmp_path / "out").status == 1
     assert [bool(row["error"]) for row in table(tmp_path / "out" / "summary.csv")] == [True, False]
     assert [path.name for path in (tmp_path / "out" / "videos").iterdir()] == ["b.mp4"]
 

@@ -12,6 +12,7 @@ from weedscout.classes import BROADLEAF, CROP, GRASS
 from weedscout.photo import Photo
 from weedscout.scene import Scene
 from weedscout.video import Tracker, ground
+from weedscout.video.tracks import Track
 
 SIZE = (320, 240)
 OUT = list(range(200, 1001, 40))
@@ -157,6 +158,19 @@ def test_a_plant_that_the_edge_cuts_in_two_is_one_plant(field):
         assert (x, row["time_s"]) == pytest.approx((truth["x"], row["frame"] / 10), abs=0.1)
 
 
+@pytest.mark.parametrize("noise", [0, 3])
+def test_one_seedling_on_a_plain_tray_is_followed(field, noise):
+    rng = np.random.default_rng(0)
+    cv2.ellipse(field[1], (500, 160), (14, 8), 30, 0, 360, BROADLEAF, -1)
+    tray = np.where(field[1][..., None], (90, 190, 60), (100, 80, 60)).astype(np.uint8)
+
+    def sensor(index, rgb, mask):
+        rgb[:] = rng.normal(rgb, noise)
+
+    drive = Drive((tray, field[1]), [looking_at(400 + 25 * n) for n in range(8)], sensor)
+    assert {frame.plants.id.item() for frame in drive.frames} == {1}
+
+
 def test_a_row_longer_than_the_frame_is_one_plant(field):
     field[1][150:170] = CROP
     assert Drive(field, PATHS["out and back"]).count == 1
@@ -249,3 +263,17 @@ def test_a_long_run_hands_on_its_plants_and_stays_the_same_size(monkeypatch):
     assert 150 < len(ids) < 200
     tracker.finish()
     assert len(ids) == tracker.counts()["grass"] == 200
+
+
+def test_a_standing_camera_forgets_its_flickers(strip):
+    rng, tracker, alive = np.random.default_rng(0), Tracker(None), []
+    rgb = strip[0][:160, :960]
+    for index in range(120):
+        mask = np.zeros(rgb.shape[:2], np.uint8)
+        mask[rng.integers(0, 120, 3), rng.integers(0, 960, 3)] = GRASS
+        mask[60, [300, 302]] = BROADLEAF  # two specks in one cell of the tracking grid
+        tracker.add(scene_of(rgb, mask), index, index)
+        if index in (59, 119):
+            gc.collect()
+            alive.append(sum(type(each) is Track for each in gc.get_objects()))
+    assert alive[1] < alive[0] + 10

@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from weedscout.classes import Rgb
 from weedscout.grid import resize_rgb, scaled_size
 
-Motion = NDArray[np.float64]
+Motion = NDArray[np.floating[Any]]
 Points = NDArray[np.floating[Any]]
 
 GRID_LENGTH = 320
 """The longer side of the tracking grid, in cells."""
-FEWEST_LANDMARKS = 8
 GOOD_AGREEMENT = 0.5
 
+_FEWEST_LANDMARKS = 8
 _BLOCK = 24
 _PATCH = np.mgrid[-5:6, -5:6].reshape(2, 1, -1).astype(np.float32)
 _GREY = 128
@@ -39,13 +39,13 @@ class Texture:
         detail = cv2.GaussianBlur(grey, (5, 5), 0.9) - cv2.blur(grey, (31, 31))
         contrast = cv2.blur(np.abs(detail), (31, 31)) + 1.5
         self.pixels = (_GREY + 32 * detail / contrast).clip(0, 255).astype(np.uint8)
+        self.is_blank = min(self.size) < 2 * _BLOCK or int(np.ptp(self.pixels)) < 8
+        """Whether there is nothing to recognise it by."""
 
     @cached_property
     def landmarks(self) -> Points:
         """The best corner of each block, so that the ground outvotes a machine's parts in view."""
         strength = cv2.cornerMinEigenVal(self.pixels, 5)[4:-4, 4:-4]
-        if min(self.size) < 2 * _BLOCK:
-            return np.empty((0, 2), np.float32)
         down, across = (side // _BLOCK for side in strength.shape)
         blocks = strength[: down * _BLOCK, : across * _BLOCK].reshape(down, _BLOCK, across, _BLOCK)
         blocks = blocks.transpose(0, 2, 1, 3).reshape(down, across, -1)
@@ -75,12 +75,17 @@ def within(points: Points, size: tuple[int, int], margin: float = 0) -> NDArray[
     return (x > low) & (y > low) & (x < size[0] - 1 - low) & (y < size[1] - 1 - low)
 
 
+def boxes_within(corners: Points, size: tuple[int, int], margin: float) -> NDArray[np.bool_]:
+    """Which boxes, each given by its four corners, lie wholly `within` the grid."""
+    return np.asarray(within(corners, size, margin).all(axis=1))
+
+
 def align(old: Texture, new: Texture, expected: Motion, last_known: Motion) -> Fit | None:
     """The motion from `old` to `new`, or None if they do not show the same ground.
 
     It tries the `expected` motion first, then any shift and a small turn from the `last_known`.
     """
-    if old.size != new.size or len(old.landmarks) < FEWEST_LANDMARKS:
+    if old.size != new.size or old.is_blank or new.is_blank:
         return None
     best = _refine(old, new, expected)
     for degrees in (0, _SUDDEN_TURN, -_SUDDEN_TURN):
@@ -91,7 +96,9 @@ def align(old: Texture, new: Texture, expected: Motion, last_known: Motion) -> F
         placed = cv2.warpPerspective(old.pixels, turned, old.size, borderValue=(_GREY,))
         for shift in _likely_shifts(placed, new.pixels):
             best = _better(best, _refine(old, new, shift @ turned))
-    if best is None or best.agreement >= GOOD_AGREEMENT:
+    if best is None:
+        return _fit_as_a_whole(old, new)
+    if best.agreement >= GOOD_AGREEMENT:
         return best
     # A guess that was a little turned had only the landmarks near its centre within reach.
     return _better(best, _refine(old, new, best.motion))
@@ -105,7 +112,7 @@ def _refine(old: Texture, new: Texture, guess: Motion) -> Fit | None:
     """Follow the landmarks from where a guess puts them, and fit a motion to those that match."""
     start = old.landmarks[within(move(old.landmarks, guess), new.size, margin=4)]
     in_view = len(start)
-    if in_view < FEWEST_LANDMARKS:
+    if in_view < _FEWEST_LANDMARKS:
         return None
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     undone = cv2.warpPerspective(new.pixels, guess, old.size, flags=flags, borderValue=(_GREY,))
@@ -114,12 +121,20 @@ def _refine(old: Texture, new: Texture, guess: Motion) -> Fit | None:
         old.pixels, undone, start, start.copy(), winSize=(13, 13), maxLevel=2, criteria=stop
     )
     alike = (_patches(old.pixels, start) * _patches(undone, end)).sum(axis=1) > 0.6
-    if alike.sum() < FEWEST_LANDMARKS:
+    if alike.sum() < _FEWEST_LANDMARKS:
         return None
     motion, votes = _fit(start[alike], move(end[alike], guess))
-    if votes < max(FEWEST_LANDMARKS, 0.15 * in_view) or not _plausible(motion, old.size):
+    if votes < max(_FEWEST_LANDMARKS, 0.15 * in_view) or not _plausible(motion, old.size):
         return None
     return Fit(motion / np.cbrt(np.linalg.det(motion)), votes, votes / in_view)
+
+
+def _fit_as_a_whole(old: Texture, new: Texture) -> Fit | None:
+    """The shift of a picture with too few landmarks, such as one seedling on a plain tray."""
+    shift = _likely_shifts(old.pixels, new.pixels)[0]
+    placed = cv2.warpPerspective(old.pixels, shift, old.size, borderValue=(_GREY,))
+    likeness = cv2.matchTemplate(cv2.pyrDown(placed), cv2.pyrDown(new.pixels), cv2.TM_CCOEFF_NORMED)
+    return Fit(shift, 0, 0) if likeness.item() > 0.6 else None
 
 
 def _patches(pixels: NDArray[Any], centres: NDArray[Any]) -> NDArray[Any]:
@@ -155,8 +170,8 @@ def _likely_shifts(old: NDArray[Any], new: NDArray[Any]) -> list[Motion]:
     cross = after * before.conj()
     shape = ((old.shape[0] + 1) // 2, (old.shape[1] + 1) // 2)
     peaks = np.fft.fftshift(np.fft.irfft2(cross / (np.abs(cross) + 1), shape))
-    peaks = cv2.GaussianBlur(peaks, (0, 0), 1)
-    shifts = []
+    peaks = np.asarray(cv2.GaussianBlur(peaks, (0, 0), 1))
+    shifts: list[Motion] = []
     for _ in range(2):
         x, y = cv2.minMaxLoc(peaks)[3]
         cv2.circle(peaks, (x, y), 4, (-1,), cv2.FILLED)

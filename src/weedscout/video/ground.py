@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from weedscout.classes import Rgb
 from weedscout.video.align import (
-    FEWEST_LANDMARKS,
     GOOD_AGREEMENT,
     Fit,
     Motion,
@@ -138,7 +137,8 @@ class Ground:
                 step = fit.motion @ np.linalg.inv(last.near[view])
                 history = np.concatenate([[np.eye(3)], last.history]) @ np.linalg.inv(step)
                 view, motion = self._settle(view, fit, texture)
-                near = {other: motion @ to for other, to in view.reach(_TRUSTED_LINKS).items()}
+                around = view.reach(_TRUSTED_LINKS)
+                near: dict[View, Motion] = {other: motion @ to for other, to in around.items()}
                 return Place(
                     view, near, step if frames == 1 else last.step, history[:_FRAMES_OF_HISTORY]
                 )
@@ -157,7 +157,7 @@ class Ground:
     def _start_afresh(self, texture: Texture) -> Place:
         if self._place is not None and self._lost is None:
             self._lost = _Loss(self._place, self._stretches)
-        self._stretches += len(texture.landmarks) >= FEWEST_LANDMARKS
+        self._stretches += not texture.is_blank
         view = View(texture)
         return Place(view, {view: np.eye(3)}, np.eye(3), np.empty((0, 3, 3)))
 

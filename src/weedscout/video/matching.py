@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from weedscout.grid import resize_codes
 from weedscout.scene import Scene
-from weedscout.video.align import Points, move, within
+from weedscout.video.align import GRID_LENGTH, Points, boxes_within, move, within
 from weedscout.video.ground import Place
 from weedscout.video.tracks import Track
 
@@ -32,18 +32,22 @@ class Sightings:
         corner = np.stack([plants.left, plants.top], 1)[:, None]
         extent = np.stack([plants.width, plants.height], 1)[:, None]
         self.boxes = (corner + extent * _CORNERS) * scale - 0.5
-        self.cut = ~within(self.boxes, size, EDGE_CELLS).all(axis=1)
+        self.cut = ~boxes_within(self.boxes, size, EDGE_CELLS)
 
         labels = resize_codes(scene.labels, size).copy()
         # A seedling can fall between the cells of so coarse a grid.
         tiny = np.flatnonzero(np.bincount(labels.ravel(), minlength=len(plants) + 1)[1:] == 0)
-        column, row = np.rint(self.centres[tiny]).astype(int).clip(0, np.subtract(size, 1)).T
-        labels[row, column] = tiny + 1
+        centre = np.rint(self.centres).astype(int).clip(0, np.subtract(size, 1)) @ (1, size[0])
+        labels.ravel()[centre[tiny]] = tiny + 1
 
-        where = np.flatnonzero(labels)
+        where = np.flatnonzero(labels != 0)
         owner = labels.ravel()[where] - 1
-        self.areas = np.bincount(owner, minlength=len(plants))
-        self.cells = np.stack(np.divmod(where[owner.argsort(kind="stable")], size[0])[::-1], 1)
+        # Two seedlings can want the same cell, and both need one to be found by.
+        covered = np.flatnonzero(np.bincount(owner, minlength=len(plants)) == 0)
+        all_where, all_owners = np.append(where, centre[covered]), np.append(owner, covered)
+        self.areas = np.bincount(all_owners, minlength=len(plants))
+        in_order = all_where[all_owners.argsort(kind="stable")]
+        self.cells = np.stack(np.divmod(in_order, size[0])[::-1], 1)
         """The (x, y) of every plant's cells, one plant after the other."""
         self.distance, nearest = cv2.distanceTransformWithLabels(
             (labels == 0).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
@@ -60,13 +64,17 @@ class Forecast:
     def __init__(self, groups: list[list[Track]], place: Place) -> None:
         """Each group holds the tracks of one stored view."""
         self.tracks: list[Track] = []
-        cells, boxes = [np.empty((0, 2))], [np.empty((0, 4, 2))]
+        cells: list[Points] = [np.empty((0, 2))]
+        boxes: list[Points] = [np.empty((0, 4, 2))]
         for group in groups:
             motion = place.near[group[0].view]
             corners = move(np.stack([track.box for track in group]), motion)
-            shown = (corners.max(axis=1) > -1).all(1) & (corners.min(axis=1) < place.size).all(1)
             # The box of a cut plant leaves out the part that is known from earlier frames.
-            shown |= [track.cut for track in group] & within(corners, place.size, -80).any(axis=1)
+            beyond = np.array([[GRID_LENGTH / 2 if track.cut else 1] for track in group])
+            reaches = (corners.max(axis=1) + beyond > 0) & (
+                corners.min(axis=1) - beyond < place.size
+            )
+            shown = np.asarray(reaches.all(axis=1))
             if shown.any():
                 group = [group[index] for index in np.flatnonzero(shown)]
                 self.tracks += group
@@ -76,12 +84,12 @@ class Forecast:
         self.owner = np.repeat(np.arange(len(self.tracks)), [len(t.cells) for t in self.tracks])
         self.inside = within(self.cells, place.size)
         self.areas = np.bincount(self.owner[self.inside], minlength=len(self.tracks))
-        self.cut = ~within(np.concatenate(boxes), place.size, 2 * EDGE_CELLS).all(axis=1)
+        self.cut = ~boxes_within(np.concatenate(boxes), place.size, 2 * EDGE_CELLS)
         self._size = place.size
 
     def cells_just_outside(self) -> dict[Track, Points]:
         """The parts of plants that have left the frame, by which they are known on a way back."""
-        chosen = ~self.inside & within(self.cells, self._size, -max(self._size) / 2)
+        chosen = ~self.inside & within(self.cells, self._size, -GRID_LENGTH / 2)
         owners, starts = np.unique(self.owner[chosen], return_index=True)
         parts = np.split(self.cells[chosen], starts)[1:]
         return {self.tracks[owner]: part for owner, part in zip(owners, parts, strict=True)}
@@ -104,7 +112,7 @@ def match(forecast: Forecast, seen: Sightings) -> Matches:
     pairs, pair = np.unique(keys, return_inverse=True)
     track, sighting = np.divmod(pairs, len(seen))
     distance = seen.distance[row, column]
-    expected, area = forecast.areas[track], np.maximum(seen.areas[sighting], 1)
+    expected, area = forecast.areas[track], seen.areas[sighting]
 
     shared = np.minimum(np.bincount(pair, np.exp(-distance / _SLACK_CELLS)), area)
     likeness = shared / (expected + area - shared)

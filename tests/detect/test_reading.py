@@ -165,8 +165,16 @@ def test_a_drone_jpeg_with_a_preview_and_a_phone_jpeg_with_a_trailer(save):
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
-def test_damaged_exif_does_not_cost_the_photo(save, name):
-    assert read_photo(save(name, exif=b"Exif\0\0not a TIFF header")).size == (480, 352)
+@pytest.mark.parametrize("exif", [b"not a TIFF header", b"II*\0", b"II*\0\x08\0\0\0\x09\0cut"])
+def test_damaged_exif_does_not_cost_the_photo(run, save, tmp_path, name, exif):
+    outcome = run("detect", save(name, exif=b"Exif\0\0" + exif), "-o", tmp_path / "out")
+    assert outcome.status == 0
+
+
+def test_a_raw_file_is_not_mistaken_for_its_thumbnail(field, tmp_path):
+    tifffile.imwrite(tmp_path / "a.dng", field, subfiletype=1)
+    with pytest.raises(PhotoError, match="raw file"):
+        read_photo(tmp_path / "a.dng")
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,18 @@ from weedscout.models.file import model_bytes
 KILLED_AFTER_THREE = """
 import os, sys
 from weedscout.batch import detect_files
-detect_files(*sys.argv[1:], progress=lambda stage, done, total: done == 3 and os.kill(os.getpid(), 9))
+def kill(stage, done, total):
+    if done == 3:
+        os.kill(os.getpid(), 9)
+detect_files(*sys.argv[1:], progress=kill)
 """
 
 
 @pytest.fixture
-def photos(save):
-    return [save(f"in/{shift}.bmp", shift) for shift in range(5)][0].parent
+def photos(save, tmp_path):
+    for shift in range(5):
+        save(f"in/{shift}.bmp", shift)
+    return tmp_path / "in"
 
 
 @pytest.fixture

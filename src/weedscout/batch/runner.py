@@ -21,7 +21,7 @@ from weedscout.models.runtime import usable_cores
 Work = Callable[[Model], Arrays]
 
 # Each job in flight holds a photo and the network's activations.
-_MOST_THREADS = 16
+_MOST_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ class Runner:
         self.model = model
         self.resumed = 0
         """How many results came from checkpoints."""
+        self._threads = model.network.threads or usable_cores()
+        self._opencv_threads = cv2.getNumThreads()
         self._identity = (weedscout.__version__, hashlib.sha256(model.data).hexdigest())
         self._checkpoints = None if checkpoints is None else Checkpoints(checkpoints)
         self._cluster: Pool | None = None
@@ -77,9 +79,11 @@ class Runner:
             self._cluster = ClusterPool(scheduler, model)
 
     def __enter__(self) -> Self:
+        cv2.setNumThreads(self._threads)
         return self
 
     def __exit__(self, *error: object) -> None:
+        cv2.setNumThreads(self._opencv_threads)
         if self._cluster is not None:
             self._cluster.close()
 
@@ -100,8 +104,8 @@ class Runner:
             yield from self._in_order(self._cluster, iter(jobs))
             return
         rest = iter(jobs)
-        first = list(islice(rest, 2))
-        with closing(_ThreadPool(self.model, one_job=len(first) < 2)) as pool:
+        first = list(islice(rest, min(self._threads, _MOST_AT_ONCE)))
+        with closing(_ThreadPool(self.model, max(1, len(first)), self._threads)) as pool:
             yield from self._in_order(pool, chain(first, rest))
 
     def forget(self) -> None:
@@ -142,19 +146,18 @@ class _ThreadPool:
     """One job a core, each on one thread.
 
     That overlaps decoding, inference and encoding, and no library's own threads compete with
-    another's. A lone job keeps the model's threads instead.
+    another's. Cores that are left without a job go to the network.
     """
 
-    def __init__(self, model: Model, *, one_job: bool) -> None:
-        network = model.network
-        threads = network.threads or usable_cores()
-        self._workers = 1 if one_job else min(threads, _MOST_THREADS)
+    def __init__(self, model: Model, workers: int, threads: int) -> None:
+        self._workers = workers
         self._model = model
-        if self._workers > 1:
-            self._model = model_from_bytes(model.data, device=network.device, threads=1)
         self._opencv_threads = cv2.getNumThreads()
-        cv2.setNumThreads(threads if one_job else 1)
-        self._executor = ThreadPoolExecutor(self._workers, "weedscout")
+        if workers > 1:
+            device = model.network.device
+            self._model = model_from_bytes(model.data, device=device, threads=threads - workers + 1)
+            cv2.setNumThreads(1)
+        self._executor = ThreadPoolExecutor(workers, "weedscout")
 
     def workers(self) -> int:
         return self._workers

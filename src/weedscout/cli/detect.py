@@ -59,7 +59,9 @@ def detect(
     """Find and class the plants in photos, orthomosaics and video."""
     on_frame = None
     if json_lines:
-        from weedscout.video import print_json_line as on_frame
+        from weedscout.video import print_json_line
+
+        on_frame = print_json_line
 
     try:
         with progress_display() as progress, warnings.catch_warnings():

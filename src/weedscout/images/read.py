@@ -1,5 +1,6 @@
 """Reading photos as people have them."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -126,7 +127,7 @@ def _orientation(stored: ImageFile.ImageFile) -> int:
     try:
         # The base class reads the header alone, where PNG's own method decodes every pixel.
         return int(Image.Image.getexif(stored).get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError):
+    except (SyntaxError, ValueError, TypeError, struct.error):
         return 1  # viewers show a photo with damaged EXIF as it is stored
 
 
@@ -137,16 +138,19 @@ def _upright_size(stored: ImageFile.ImageFile) -> tuple[int, int]:
 def _decode(stored: ImageFile.ImageFile, path: Path) -> Image.Image:
     """The pixels, with 8 bits a band."""
     if isinstance(stored, TiffImagePlugin.TiffImageFile):
-        _check_tiff_is_whole(stored, path)
+        _check_tiff(stored, path)
     if is_deep(stored):
         return decode_deep(stored, path.read_bytes())
     stored.load()
     return stored
 
 
-def _check_tiff_is_whole(stored: TiffImagePlugin.TiffImageFile, path: Path) -> None:
-    """libtiff prints its own complaints about a short file, so never hand it one."""
+def _check_tiff(stored: TiffImagePlugin.TiffImageFile, path: Path) -> None:
     tags = stored.tag_v2
+    # DNG, NEF and ARW are TIFF files that start with a thumbnail.
+    if tags.get(ExifTags.Base.NewSubfileType, 0) & 1:
+        raise PhotoError(f"{path}: a camera's raw file; export it as JPEG or TIFF")
+    # libtiff prints its own complaints about a short file, so it is never given one.
     starts = tags.get(TiffImagePlugin.STRIPOFFSETS) or tags[TiffImagePlugin.TILEOFFSETS]
     lengths = tags.get(TiffImagePlugin.STRIPBYTECOUNTS) or tags[TiffImagePlugin.TILEBYTECOUNTS]
     if max(map(sum, zip(starts, lengths, strict=True))) > path.stat().st_size:

@@ -1,0 +1,1 @@
+"""Speed measurements, as ratios from one run: `python -m benchmarks`."""

@@ -1,0 +1,43 @@
+"""Print the speed table in Markdown. Name rows to run only those."""
+
+import argparse
+import os
+import platform
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks import rows
+from benchmarks.inputs import DATA
+from weedscout.models.runtime import usable_cores
+
+CORES = 2
+ROWS = {
+    row.__name__: row
+    for row in (rows.frame, rows.vgg16, rows.batch, rows.scale, rows.startup, rows.crowded)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
+    chosen = parser.parse_args().rows or list(ROWS)
+    if unknown := set(chosen) - set(ROWS):
+        parser.error(f"no row is called {', '.join(unknown)}; choose from {', '.join(ROWS)}")
+    if not DATA.is_dir():
+        raise SystemExit("The benchmarks need the real photos in ../shared/data.")
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
+
+    print(
+        f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}, "
+        f"ONNX Runtime {version('onnxruntime')}\n"
+    )
+    print("| Work | Takes | Against | Takes | Ratio | Target |\n|---|--:|---|--:|---|---|")
+    for name in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            for row in ROWS[name](Path(scratch)):
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+main()

@@ -1,0 +1,69 @@
+"""The benchmarks' inputs, made from real photos."""
+
+import os
+from itertools import cycle, islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from weedscout.classes import WEED, Rgb
+from weedscout.grid import resize_rgb
+from weedscout.images.read import read_photo
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
+FRAME = (1280, 960)
+SIXTEEN_MP = (4608, 3456)
+
+_FIELDS = ("at-loam", "at-grassy", "at-tracks", "at-ridges", "fr-robot-a")
+
+
+def real_photos(size: tuple[int, int]) -> list[Rgb]:
+    """The first two photos of five maize fields, turned and cut to 4:3, at this size."""
+    photos = []
+    for field in _FIELDS:
+        for path in sorted((DATA / "maize" / field / "images").iterdir())[:2]:
+            rgb = read_photo(path).rgb
+            rgb = np.rot90(rgb) if rgb.shape[0] > rgb.shape[1] else rgb
+            photos.append(resize_rgb(np.ascontiguousarray(rgb[:, : len(rgb) * 4 // 3]), size))
+    return photos
+
+
+def tiled_photos(size: tuple[int, int]) -> list[Rgb]:
+    """Nine photos in each: fine detail throughout, as a phone gives, and nine times the plants."""
+    tiles = real_photos((size[0] // 3, size[1] // 3))
+    return [_grid(tiles[first:] + tiles[:first], 3, 3) for first in range(len(tiles))]
+
+
+def crowded_frame() -> Rgb:
+    """A frame of real soil with 3,072 real weeds, cut out by their labels and shrunk."""
+    cuttings = []
+    for path in sorted((DATA / "maize/fr-robot-a/images").iterdir())[::7]:
+        with Image.open(path.parents[1] / "masks" / f"{path.stem}.png") as mask:
+            weeds = (np.asarray(mask) == WEED).astype(np.uint8)
+        rgba = np.dstack([read_photo(path).rgb, 255 * weeds])
+        for left, top, width, height, area in cv2.connectedComponentsWithStats(weeds)[2][1:]:
+            if area > max(300, 0.4 * max(width, height) ** 2):
+                cutting = resize_rgb(rgba[top : top + height, left : left + width], (15, 15))
+                cuttings.append(np.pad(cutting, ((0, 5), (0, 5), (0, 0))))
+    seedlings = _grid(cuttings, FRAME[0] // 20, FRAME[1] // 20)
+    return np.where(seedlings[..., 3:] > 127, seedlings[..., :3], real_photos(FRAME)[0])
+
+
+def save_jpegs(photos: list[Rgb], folder: Path, count: int) -> list[Path]:
+    """Fill a new folder with JPEGs. Once the photos run out, the rest are hard links to them."""
+    folder.mkdir()
+    paths = [folder / f"{number:03}.jpg" for number in range(count)]
+    for number, path in enumerate(paths):
+        if number < len(photos):
+            Image.fromarray(photos[number]).save(path, quality=92)
+        else:
+            os.link(paths[number % len(photos)], path)
+    return paths
+
+
+def _grid(tiles: list[Rgb], columns: int, rows: int) -> Rgb:
+    supply = cycle(tiles)
+    return np.vstack([np.hstack(list(islice(supply, columns))) for _ in range(rows)])

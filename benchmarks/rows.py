@@ -1,0 +1,166 @@
+"""The measurements. Each takes a scratch folder and yields rows of the table."""
+
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks import inputs
+from benchmarks.inputs import FRAME, SIXTEEN_MP
+from benchmarks.timing import Cost, median_costs, process_cost, seconds_each
+from benchmarks.vgg import vgg16_file
+from benchmarks.yolo import exported_yolo
+from weedscout import load_model
+from weedscout.batch.tables import plant_rows
+from weedscout.images.masks import encode_mask
+from weedscout.images.overlay import encode_overlay
+from weedscout.models.runtime import Network
+
+_DECODE = """
+import pathlib, sys, cv2
+for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    assert cv2.imread(str(path)) is not None
+"""
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    against: str
+    theirs: str
+    ratio: str
+    target: str = ""
+
+
+def frame(scratch: Path) -> Iterator[Row]:
+    """A decoded frame to its Scene and full mask, against YOLO's forward pass alone."""
+    model = load_model(device="cpu")
+    yolo = Network.from_file(exported_yolo(FRAME), "cpu", None)
+    frames = inputs.real_photos(FRAME)
+    tensors = [
+        np.ascontiguousarray(rgb.transpose(2, 0, 1)[None], np.float32) / 255 for rgb in frames
+    ]
+    ours, theirs = seconds_each(
+        [lambda n: model.detect(frames[n]).mask, lambda n: yolo.run(None, images=tensors[n])],
+        range(len(frames)),
+        rounds=7,
+    )
+    yield _faster("1280×960 frame to `Scene`", ours, "YOLO26n-seg, forward pass", theirs, 2)
+
+
+def vgg16(scratch: Path) -> Iterator[Row]:
+    """The same photos from their JPEG files, against the vgg16 region model."""
+    pixel, region = load_model(device="cpu"), load_model(vgg16_file(), device="cpu")
+    paths = inputs.save_jpegs(inputs.real_photos(FRAME), scratch / "frames", 10)
+    ours, theirs = seconds_each(
+        [lambda path: pixel.detect(path).mask, lambda path: region.detect(path).mask],
+        paths,
+        rounds=1,
+    )
+    yield _faster("1280×960 JPEG to `Scene`", ours, "our `vgg16` region model", theirs, 15)
+
+
+def batch(scratch: Path) -> Iterator[Row]:
+    """The command on 50 JPEGs of 16 MP, against a process that only decodes them."""
+    for kind, make in (("enlarged", inputs.real_photos), ("tiled", inputs.tiled_photos)):
+        folder = scratch / kind
+        megabytes = (
+            np.mean([p.stat().st_size for p in inputs.save_jpegs(make(SIXTEEN_MP), folder, 50)])
+            / 1e6
+        )
+        ours, theirs = median_costs(
+            [partial(_detect, folder, scratch), partial(process_cost, "-c", _DECODE, folder)], 3
+        )
+        ratio = ours.seconds / theirs.seconds
+        yield Row(
+            f"`detect`, 50 JPEGs of 16 MP ({kind}, {megabytes:.1f} MB)",
+            _time(ours.seconds),
+            "OpenCV, decoding only",
+            _time(theirs.seconds),
+            f"{ratio:.2f}× the time",
+            _target("at most 4×", ratio <= 4),
+        )
+
+
+def scale(scratch: Path) -> Iterator[Row]:
+    """500 photos of 16 MP, against 50 run before and after them."""
+    photos = inputs.real_photos(SIXTEEN_MP)
+    for count in (50, 500):
+        inputs.save_jpegs(photos, scratch / str(count), count)
+    before, many, after = (_detect(scratch / str(count), scratch) for count in (50, 500, 50))
+    few = Cost((before.seconds + after.seconds) / 2, max(before.megabytes, after.megabytes))
+    slower, larger = many.seconds / few.seconds, many.megabytes / few.megabytes
+    yield Row(
+        "`detect`, 500 JPEGs of 16 MP",
+        _time(many.seconds),
+        "50 of them",
+        _time(few.seconds),
+        f"{slower:.1f}× the time",
+        _target("linear: at most 11×", slower <= 11),
+    )
+    yield Row(
+        "its peak memory",
+        f"{many.megabytes:.0f} MB",
+        "50 of them",
+        f"{few.megabytes:.0f} MB",
+        f"{larger:.2f}× the memory",
+        _target("flat: at most 1.2×, and under 1 GB", larger <= 1.2 and many.megabytes < 1000),
+    )
+
+
+def startup(scratch: Path) -> Iterator[Row]:
+    """Whole processes that do next to nothing, against importing the libraries."""
+    (photo,) = inputs.save_jpegs(inputs.real_photos(FRAME), scratch / "one", 1)
+    version, one, libraries = median_costs(
+        [
+            partial(process_cost, "-m", "weedscout", "--version"),
+            partial(_detect, photo, scratch),
+            partial(process_cost, "-c", "import numpy, cv2, onnxruntime"),
+        ],
+        rounds=5,
+    )
+    against = "importing NumPy, OpenCV and ONNX Runtime"
+    yield _slower("`weedscout --version`", version.seconds, against, libraries.seconds)
+    yield _slower("`detect`, one 1280×960 JPEG", one.seconds, "the same", libraries.seconds)
+
+
+def crowded(scratch: Path) -> Iterator[Row]:
+    """A frame with thousands of plants, with its encoded outputs, against an ordinary one."""
+    model = load_model(device="cpu")
+    frames = (inputs.crowded_frame(), inputs.real_photos(FRAME)[0])
+
+    def outputs(index: int, _: object) -> object:
+        scene = model.detect(frames[index])
+        rows = list(plant_rows("frame", scene.plants))
+        return rows, encode_mask(scene.mask), encode_overlay(scene.overlay())
+
+    many, few = (len(model.detect(rgb).plants) for rgb in frames)
+    slow, usual = seconds_each([partial(outputs, 0), partial(outputs, 1)], [None], rounds=9)
+    work = f"frame of {many:,} plants to mask, overlay and rows"
+    yield _slower(work, slow, f"frame of {few} plants", usual)
+
+
+def _detect(source: Path, scratch: Path) -> Cost:
+    shutil.rmtree(scratch / "out", ignore_errors=True)
+    return process_cost("-m", "weedscout", "detect", source, "-o", scratch / "out", "--device=cpu")
+
+
+def _faster(work: str, ours: float, against: str, theirs: float, goal: int) -> Row:
+    ratio = theirs / ours
+    target = _target(f"{goal}× faster", ratio >= goal)
+    return Row(work, _time(ours), against, _time(theirs), f"{ratio:.1f}× faster", target)
+
+
+def _slower(work: str, ours: float, against: str, theirs: float) -> Row:
+    return Row(work, _time(ours), against, _time(theirs), f"{ours / theirs:.1f}× the time")
+
+
+def _target(text: str, met: bool) -> str:
+    return f"{text}: {'met' if met else '**missed**'}"
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"

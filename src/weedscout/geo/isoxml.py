@@ -100,7 +100,7 @@ def write_taskdata(
             I="2",
             J=GRID_ZONE,
         )
-        values.tofile(folder / f"{file}.BIN")
+        values.tofile(folder / f"{file}.bin")
     indent(root)
     ElementTree(root).write(folder / "TASKDATA.XML", encoding="UTF-8", xml_declaration=True)
 

@@ -1,0 +1,217 @@
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pyproj
+import pytest
+import rasterio
+import shapely
+from PIL import Image
+from PIL.ExifTags import GPS, IFD, Base
+from rasterio import Affine
+
+from weedscout.batch.runner import Runner
+from weedscout.classes import BROADLEAF, CROP, GRASS, WEED
+from weedscout.geo.orthomosaic import detect_mosaic
+from weedscout.geo.placed import Discs
+from weedscout.geo.survey import Survey
+from weedscout.grid import resize_codes, scaled_size
+from weedscout.models import Model, ModelInfo
+from weedscout.photo import Photo
+from weedscout.scene import Observation, Scene
+
+HOME = (15.14, 48.14)
+SOIL = (130, 100, 80)
+PAINTS = {
+    CROP: (20, 220, 20),
+    GRASS: (220, 220, 20),
+    BROADLEAF: (20, 220, 220),
+    WEED: (220, 220, 220),
+}
+
+
+class Site:
+    """Metres east and north of a point, by PROJ, as a check on the package's own geometry."""
+
+    def __init__(self, longitude, latitude):
+        self.home = (longitude, latitude)
+        self._proj = pyproj.Proj(proj="aeqd", lon_0=longitude, lat_0=latitude, ellps="WGS84")
+
+    def lonlat(self, x, y):
+        return self._apply(x, y, inverse=True)
+
+    def xy(self, longitude, latitude):
+        return self._apply(longitude, latitude, inverse=False)
+
+    def degrees(self, geometry):
+        return shapely.transform(geometry, self.lonlat, interleaved=False)
+
+    def metres(self, geometry):
+        return shapely.transform(geometry, self.xy, interleaved=False)
+
+    def survey(self, ground, weeds=(), radius=0.03):
+        """A survey of `ground` with weeds at (x, y, code)."""
+        x, y, codes = np.reshape(weeds, (-1, 3)).T
+        every = np.ones(len(x), bool)
+        discs = Discs(*self.lonlat(x, y), every * radius, codes.astype(np.uint8), every, ~every)
+        return Survey(discs, self.degrees(ground))
+
+    def _apply(self, a, b, inverse):
+        a, b = self._proj(np.ravel(a).tolist(), np.ravel(b).tolist(), inverse=inverse)
+        return np.array(a), np.array(b)
+
+
+class PaintModel(Model):
+    """Reads classes from the colours of PAINTS, pixel by pixel, so that the truth is known."""
+
+    def __init__(self):
+        network = SimpleNamespace(data=b"paint", threads=1)
+        info = ModelInfo(method="pixel", classes=("crop",), working_size=512, ground_mm_per_px=2)
+        super().__init__(network, info)
+
+    def observe(self, photo, *, scale=None):
+        rgb = photo.rgb
+        plant, red, blue = rgb[..., 1] > 160, rgb[..., 0] > 170, rgb[..., 2] > 150
+        codes = (plant * (1 + red + 2 * blue)).astype(np.uint8)
+        codes = resize_codes(codes, scaled_size(photo.size, scale or 1))
+        scene = Scene.from_mask(Photo(rgb, codes.shape[::-1]), codes)
+        return Observation(photo, scene.labels, scene.plants.probabilities)
+
+    def classify(self, photo):
+        raise NotImplementedError
+
+
+@pytest.fixture(scope="session")
+def site():
+    return Site(*HOME)
+
+
+@pytest.fixture(scope="session")
+def site_at():
+    return Site
+
+
+@pytest.fixture(scope="session")
+def paint_model():
+    return PaintModel()
+
+
+@pytest.fixture(scope="session")
+def painted():
+    """The picture in which the paint model sees a mask."""
+    colours = np.array([SOIL, *PAINTS.values()], np.uint8)
+    return lambda mask: colours[mask]
+
+
+@pytest.fixture(scope="session")
+def blobs():
+    """A mask of random discs and strokes that touch and overlap."""
+
+    def draw(seed, size, count=60):
+        rng = np.random.default_rng(seed)
+        mask = np.zeros(size[::-1], np.uint8)
+        for _ in range(count):
+            start = rng.integers(0, size)
+            end = start + rng.normal(0, rng.choice([2, 20, 150]), 2).astype(int)
+            code, width = rng.integers(1, 5), rng.choice([1, 3, 12])
+            cv2.line(mask, start.tolist(), end.tolist(), int(code), int(width))
+        return mask
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def geotiff():
+    """Write (height, width, bands) pixels, north up, with the top-left corner at a point."""
+
+    def write(path, pixels, mm=2.0, crs="EPSG:32633", corner=HOME, turn=0, **profile):
+        site = Site(*corner)
+        project = pyproj.Transformer.from_crs(4326, pyproj.CRS(crs).to_2d(), always_xy=True)
+        steps = [Affine.rotation(turn) @ step for step in ((0, 0), (mm, 0), (0, -mm))]
+        x, y = project.transform(*site.lonlat(*np.transpose(steps)))
+        terms = (x[1] - x[0], x[2] - x[0], y[1] - y[0], y[2] - y[0])
+        a, b, d, e = np.divide(terms, 1000)
+        height, width, count = pixels.shape
+        mask = profile.pop("mask", None)
+        profile = {"driver": "GTiff", "transform": Affine(a, b, x[0], d, e, y[0])} | profile
+        with rasterio.open(
+            path,
+            "w",
+            width=width,
+            height=height,
+            count=count,
+            dtype=pixels.dtype,
+            crs=crs,
+            **profile,
+        ) as file:
+            file.write(np.moveaxis(pixels, -1, 0))
+            if mask is not None:
+                file.write_mask(mask)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def detect_tiles(paint_model):
+    """Detect a GeoTIFF; its raster and overlay are written beside it."""
+
+    def detect(path, model=paint_model, runner=None, **options):
+        files = {"raster": path.with_suffix(".classes.tif"), "overlay": path.with_suffix(".jpg")}
+        return detect_mosaic(path, path.name, runner or Runner(model), **files, **options)
+
+    return detect
+
+
+@pytest.fixture(scope="session")
+def geotagged():
+    """Write a photo with GPS and a 24 mm lens. Keywords are DJI's XMP; None leaves one out."""
+
+    def write(path, rgb, position=HOME, orientation=1, lens=24, drone=True, **changes):
+        exif = Image.Exif()
+        exif[Base.Orientation] = orientation
+        if lens:
+            exif.get_ifd(IFD.Exif)[Base.FocalLengthIn35mmFilm] = lens
+        gps = exif.get_ifd(IFD.GPSInfo)
+        for value, tag, sides in zip(
+            position, (GPS.GPSLongitude, GPS.GPSLatitude), ("EW", "NS"), strict=True
+        ):
+            minutes, seconds = divmod(abs(value) * 3600, 60)
+            gps[tag], gps[tag - 1] = (
+                (*divmod(minutes, 60), round(seconds, 6)),
+                sides[int(value < 0)],
+            )
+        values = {
+            "RelativeAltitude": 2,
+            "GimbalPitchDegree": -90,
+            "GimbalRollDegree": 0,
+            "GimbalYawDegree": 0,
+            "FlightYawDegree": changes.get("GimbalYawDegree", 0),
+        } | changes
+        tags = " ".join(f'drone-dji:{k}="{v:+.2f}"' for k, v in values.items() if v is not None)
+        xmp = f"<rdf:Description {tags}/>".encode() if drone else b""
+        Image.fromarray(rgb).save(path, exif=exif, xmp=xmp, quality=98, subsampling=0)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def random_field(site_at):
+    """A site, a ragged boundary with a pond, a survey with gaps, and its weeds as (x, y, code)."""
+
+    def make(seed, size=40.0):
+        rng = np.random.default_rng(seed)
+        site = site_at(rng.uniform(-170, 170), rng.uniform(-60, 65))
+        angles = (np.arange(9) + rng.random(9)) * 2 * np.pi / 9
+        corners = np.stack([np.cos(angles), np.sin(angles)], 1) * rng.uniform(0.3, 0.6, (9, 1))
+        spots = shapely.buffer(shapely.points(rng.uniform(-0.3, 0.3, (3, 2)) * size), size / 25)
+        boundary = shapely.Polygon(corners * size) - spots[0]
+        ground = shapely.box(*rng.uniform(-0.6, -0.3, 2) * size, size / 2, size / 2)
+        ground -= spots[1] | spots[2]
+        x, y = rng.uniform(-size / 2, size / 2, (2, rng.choice([0, 3, 25, 120])))
+        weeds = np.stack([x, y, rng.integers(GRASS, WEED + 1, len(x))], 1)
+        weeds = weeds[shapely.contains_xy(ground, x, y)]
+        return site, boundary, ground, weeds
+
+    return make

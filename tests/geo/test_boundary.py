@@ -1,0 +1,125 @@
+import json
+import shutil
+import zipfile
+
+import numpy as np
+import pyogrio.raw
+import pytest
+import shapely
+from rasterio.warp import transform_geom
+
+from weedscout import WeedscoutError
+from weedscout.geo.boundary import read_boundary
+
+FIELD = shapely.box(15.14, 48.14, 15.142, 48.141) - shapely.box(15.1405, 48.1405, 15.141, 48.1407)
+IN_UTM = transform_geom("EPSG:4326", "EPSG:32633", FIELD)
+
+
+def feature(geometry, **properties):
+    return {
+        "type": "Feature",
+        "properties": properties,
+        "geometry": shapely.geometry.mapping(geometry),
+    }
+
+
+def geojson(path, *features, encoding="utf-8", **members):
+    content = {"type": "FeatureCollection", "features": features, **members}
+    path.write_text(json.dumps(content, ensure_ascii=False), encoding=encoding)
+    return path
+
+
+def shapefile(path, geometry, crs):
+    shapes = shapely.to_wkb([shapely.geometry.shape(geometry)])
+    names = [np.array(["Süd"], object)]
+    pyogrio.raw.write(path, shapes, names, ["NAME"], geometry_type="Polygon", crs=crs)
+    return path
+
+
+def kml(body):
+    return (
+        '<kml xmlns="http://www.opengis.net/kml/2.2"><Document><Folder>'
+        "<Placemark><Point><coordinates>15,48</coordinates></Point></Placemark>"
+        f"<Placemark><name>Süd</name>{body}</Placemark></Folder></Document></kml>"
+    )
+
+
+def coordinates(ring):
+    return "<coordinates>\n" + "\n\t".join(f"{x}, {y},0" for x, y in ring.coords) + "</coordinates>"
+
+
+def test_every_format_gives_the_same_field(tmp_path):
+    (tmp_path / "bare.json").write_text(
+        json.dumps(shapely.geometry.mapping(shapely.force_3d(FIELD)))
+    )
+    polygon = kml(
+        f"<Polygon><outerBoundaryIs><LinearRing>{coordinates(FIELD.exterior)}</LinearRing>"
+        f"</outerBoundaryIs><innerBoundaryIs><LinearRing>{coordinates(FIELD.interiors[0])}"
+        "</LinearRing></innerBoundaryIs></Polygon>"
+    )
+    (tmp_path / "a.KML").write_text(polygon, encoding="utf-8")
+    with zipfile.ZipFile(tmp_path / "a.kmz", "w") as archive:
+        archive.writestr("doc.kml", polygon)
+    (tmp_path / "shape").mkdir()
+    crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32633"}}
+    for path in (
+        *(tmp_path / name for name in ("bare.json", "a.KML", "a.kmz")),
+        geojson(tmp_path / "a.geojson", feature(FIELD, name="Süd"), encoding="utf-8-sig"),
+        geojson(tmp_path / "utm.geojson", feature(shapely.geometry.shape(IN_UTM)), crs=crs),
+        shapefile(tmp_path / "shape/a.shp", IN_UTM, "EPSG:32633"),
+        shutil.make_archive(tmp_path / "my field", "zip", tmp_path, "shape"),
+    ):
+        assert shapely.hausdorff_distance(read_boundary(path), FIELD) < 1e-8, path
+
+
+def test_a_closed_path_and_a_crossed_outline_are_fields(tmp_path):
+    path = tmp_path / "path.kml"
+    path.write_text(
+        kml(f"<LineString>{coordinates(FIELD.exterior)}</LineString>"), encoding="utf-8"
+    )
+    assert read_boundary(path).equals(FIELD.envelope)
+    bow_tie = shapely.Polygon([(0, 0), (2, 2), (2, 0), (0, 2)])
+    assert read_boundary(geojson(tmp_path / "a.json", feature(bow_tie))).area == 2
+
+
+def test_a_whole_farm_needs_the_field_named(tmp_path):
+    beside = shapely.box(15.142, 48.14, 15.144, 48.141)
+    path = geojson(
+        tmp_path / "farm.json", feature(beside, name="Wheat"), feature(FIELD, id=7, name="Maize")
+    )
+    flown = FIELD.buffer(1e-4)
+    with pytest.raises(WeedscoutError, match=r"100% of no\.2 \(Maize\), 5% of no\.1 .*--field"):
+        read_boundary(path, surveyed=flown)
+    for name in ("maize", "7", "no.2"):
+        assert read_boundary(path, [name], flown).equals(FIELD)
+    assert read_boundary(path, surveyed=flown | beside).equals(FIELD | beside)
+    with pytest.raises(WeedscoutError, match=r"choose from no\.1 \(Wheat\)"):
+        read_boundary(path, ["Barley"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.geojson", None, "No such file"),
+        ("a.geojson", "", "not a readable"),
+        ("a.geojson", "[1, 2]", "not a readable"),
+        ("a.geojson", '{"type": "FeatureCollection", "features": []}', "no polygon"),
+        ("a.geojson", '{"type": "Point", "coordinates": [15, 48]}', "no polygon"),
+        ("a.kml", "<kml>", "not a readable"),
+        ("a.shp", "text", "not a readable"),
+        ("a.zip", "text", "not a readable"),
+        ("a.csv", "15,48", "a boundary is a"),
+    ],
+)
+def test_bad_files_are_named_with_their_cause(tmp_path, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_text(content)
+    with pytest.raises(WeedscoutError, match=f"{name}: .*{cause}"):
+        read_boundary(tmp_path / name)
+
+
+def test_a_projected_shapefile_needs_its_prj(tmp_path):
+    path = shapefile(tmp_path / "a.shp", IN_UTM, "EPSG:32633")
+    path.with_suffix(".prj").unlink()
+    with pytest.raises(WeedscoutError, match=r"\.prj"):
+        read_boundary(path)

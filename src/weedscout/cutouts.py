@@ -48,12 +48,11 @@ def write_cutouts(
 ) -> CutoutSummary:
     """Cut the regions of photos into a new folder, pre-sorted if there is a model.
 
-    Without a `finder`, a region model's own rule is used, or else System A's.
     `steps` is another folder, for a picture of the rule's steps on each photo.
     """
     _check_folders(output, steps)
     inputs = find_inputs(paths, output=steps)
-    finder = finder or (model.finder if isinstance(model, RegionModel) else RegionFinder())
+    finder = finder or default_finder(model)
     needed = max(finder.working_size, model.info.working_size if model else 0)
     summary = CutoutSummary()
     rows: list[Row] = []
@@ -80,9 +79,16 @@ def write_cutouts(
     return summary
 
 
+def default_finder(model: Model | None) -> RegionFinder:
+    """A region model's own rule, or else System A's."""
+    return model.finder if isinstance(model, RegionModel) else RegionFinder()
+
+
 def _check_folders(output: Path, steps: Path | None) -> None:
-    ours = {output / TABLE}
-    if any(path.is_file() and path not in ours for path in output.rglob("[!.]*")):
+    def is_empty_table(path: Path) -> bool:
+        return path == output / TABLE and path.read_bytes().split() == [",".join(COLUMNS).encode()]
+
+    if any(path.is_file() and not is_empty_table(path) for path in output.rglob("[!.]*")):
         raise OutputError(
             f"{output}: already holds files, and new cut-outs could undo their sorting. "
             "Choose a new folder; train takes several"

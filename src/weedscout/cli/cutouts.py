@@ -30,10 +30,10 @@ def cutouts(
     flags: RuleFlags,
 ) -> None:
     """Cut one picture per region of vegetation, to sort into classes and train on."""
-    from weedscout.cutouts import TABLE, write_cutouts
+    from weedscout.cutouts import TABLE, default_finder, write_cutouts
 
     sorter = load_model(model, device=device, threads=threads) if model or presort else None
-    finder = flags.finder("hsv") if flags.given() else None
+    finder = flags.finder(default_finder(sorter))
     with progress_display() as show:
         summary = write_cutouts(
             inputs, output, model=sorter, finder=finder, steps=steps, progress=show
@@ -41,6 +41,6 @@ def cutouts(
     for message in summary.errors:
         complain(message)
     folders = ", ".join(f"{count} {name}" for name, count in sorted(summary.counts.items()))
-    out.print(f"Cut-outs: {folders or 'none'}. {output / TABLE} traces each to its photo.")
+    out.print(f"Cut-outs: {folders or 'none'}. Table: {output / TABLE}", soft_wrap=True)
     if summary.errors:
         raise typer.Exit(1)

@@ -1,7 +1,7 @@
 """The flags of vegetation rules and region classifiers. None stands for the paper's value."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -68,23 +68,23 @@ class RuleFlags:
         if unused := sorted(self.given().keys() - set(but)):
             raise ModelError(f"--{unused[0].replace('_', '-')} does not apply to {what}")
 
-    def vegetation_rule(self, default: str) -> "Rule":
-        """The rule that was asked for, or else the one named."""
+    def vegetation_rule(self, default: "Rule") -> "Rule":
+        """The rule that was asked for, or else the default, changed as the flags say."""
         from weedscout.regions.vegetation import RULES
 
-        name = (self.rule or default).lower()
+        name = (self.rule or default.name).lower()
         if name not in RULES:
             raise ModelError(f"unknown rule '{self.rule}'; choose hsv, exg or network")
         for other, flags in _RULE_FLAGS.items():
             if other != name and (stray := self.given(flags)):
                 raise ModelError(f"--{next(iter(stray))} needs --rule {other}; the rule is {name}")
-        return RULES[name](**self.given([*_RULE_FLAGS[name], "min_area"]))
+        rule = default if name == default.name else RULES[name]()
+        return replace(rule, **self.given([*_RULE_FLAGS[name], "min_area"]))
 
-    def finder(self, default: str) -> "RegionFinder":
-        """The rule at its working size."""
-        from weedscout.regions.finder import RegionFinder
-
-        return RegionFinder(self.vegetation_rule(default), **self.given(["working_size"]))
+    def finder(self, default: "RegionFinder") -> "RegionFinder":
+        """The default rule and working size, changed as the flags say."""
+        rule = self.vegetation_rule(default.rule)
+        return replace(default, rule=rule, **self.given(["working_size"]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +121,7 @@ class StudyFlags(RuleFlags):
         if "c" in values and "c_max" in values:
             raise ModelError("give either --c or --c-max")
         lbp = {name[4:]: values.pop(name) for name in list(values) if name.startswith("lbp_")}
-        rule = self.vegetation_rule(paper_rule(methods[0]).name)
+        rule = self.vegetation_rule(paper_rule(methods[0])())
         return RegionOptions(rule=rule, lbp=Lbp(**lbp), **values)
 
 

@@ -66,15 +66,11 @@ def study(
 
     with progress_display() as show:
         if name == "alpha":
-            from weedscout.evaluation.studies.alpha import (
-                alpha_study,
-                counted_photos,
-                masked_photos,
-            )
+            from weedscout.evaluation.studies import alpha
 
             flags.refuse(what, but=("rule", "radius", "min_area", "working_size"))
-            photos = counted_photos(data, counts) if counts else masked_photos(sets)
-            report = alpha_study(photos, output, flags.finder("exg"), progress=show)
+            photos = alpha.counted_photos(data, counts) if counts else alpha.masked_photos(sets)
+            report = alpha.alpha_study(photos, output, flags.finder(alpha.FINDER), progress=show)
         elif name == "shape":
             from weedscout.evaluation.studies.shape import shape_study
 

@@ -50,10 +50,10 @@ class RegionModel(Model):
         except (KeyError, TypeError, ValueError, ModelError) as error:
             raise ModelError(f"{network.name}: the model's settings are damaged") from error
 
-    def read(self, source: PhotoSource) -> Photo:
-        if isinstance(source, str | Path):
+    def read(self, source: PhotoSource, *, scale: float | None = None) -> Photo:
+        if isinstance(source, str | Path) and scale is None:
             return read_picture(source, at_least=self.info.working_size)
-        return super().read(source)
+        return super().read(source, scale=scale)
 
     def observe(self, photo: Photo, *, scale: float | None = None) -> Observation:
         regions = self.finder.find(photo, scale)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from weedscout.classes import COLOURS, PLANT_CODES, Rgb
+from weedscout.classes import Rgb
 from weedscout.grid import resize_rgb, scaled_size
 from weedscout.photo import Photo
 from weedscout.regions.finder import RegionFinder
@@ -14,7 +14,8 @@ from weedscout.regions.finder import RegionFinder
 _PANEL = 640
 _CAPTION = 36
 _GAP = 8
-_REGION_COLOURS = np.array([COLOURS[code] for code in PLANT_CODES] + [(86, 180, 233)], np.uint8)
+# Pale, so that they are not taken for the colours of the classes.
+_REGION_COLOURS = np.random.default_rng(0).integers(110, 256, (61, 3), np.uint8)
 
 
 def step_pictures(photo: Photo, finder: RegionFinder) -> dict[str, Rgb]:

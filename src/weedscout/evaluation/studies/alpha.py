@@ -21,16 +21,18 @@ from weedscout.regions.vegetation import ExcessGreenRule
 Known = tuple[Path, int | Sample]
 """A photo with its number of plants, or with its labels."""
 
+FINDER = RegionFinder(ExcessGreenRule())
+_PLATEAU = 20
+
 
 def alpha_study(
     photos: Sequence[Known],
     output: Path,
-    finder: RegionFinder | None = None,
+    finder: RegionFinder = FINDER,
     *,
     progress: Progress = silent,
 ) -> Report:
     """Sweep alpha, and write alpha.html and alpha.csv into `output`."""
-    finder = finder or RegionFinder(ExcessGreenRule())
     if not isinstance(finder.rule, ExcessGreenRule):
         raise ModelError(f"alpha belongs to the exg rule, not to {finder.rule.name}")
 
@@ -54,13 +56,19 @@ def alpha_study(
     finding = "Use --alpha {}, the best by {}. From {} to {} is about as good.".format(
         found.alpha, "count" if found.iou is None else "IoU with the masks", *found.good_range
     )
+    findings = [finding]
+    if found.iou is None and found.good_range[1] - found.good_range[0] < _PLATEAU:
+        findings.append(
+            "The range is narrow, so the count may match by chance, as where plants break into "
+            "leaves. Look at the mask first: weedscout cutouts --rule exg --alpha N --steps DIR"
+        )
     headers = {"alpha": "α", "regions": "Regions", "count_error": "Count error", "iou": "IoU"}
     blocks = [
         calibration_plots(found),
         reporting.text("The count error is the regions too many or too few, per true plant."),
         columns_table(rows, headers, text_columns=0),
     ]
-    report = Report(output / "alpha.html", [finding], {"alpha": rows})
+    report = Report(output / "alpha.html", findings, {"alpha": rows})
     subtitle = f"{len(photos)} photos, radius {finder.rule.radius}"
     return report.write("Calibration of α in modified excess green", subtitle, blocks)
 

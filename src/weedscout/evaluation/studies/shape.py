@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from weedscout import reporting
-from weedscout.classes import CROP, SOIL, WEED, is_weed
+from weedscout.classes import COLOURS, CROP, SOIL, WEED, Mask, Rgb, is_weed
 from weedscout.evaluation.studies.data import data_blocks, names_of, samples_of, with_tests
 from weedscout.evaluation.studies.notebook import Notebook
 from weedscout.evaluation.studies.report import Report, Table, columns_table
 from weedscout.grid import resize_codes
-from weedscout.images.overlay import paint
 from weedscout.labels import DataSet, Sample, split_samples
 from weedscout.progress import Progress, silent
 from weedscout.regions.cutout import read_picture
@@ -202,7 +201,15 @@ def _side_by_side(sample: Sample, finder: RegionFinder, svm: KernelSvm) -> Itera
         calls += np.where(margins[:, 1] > 0, WEED, CROP).tolist()
     panels = {
         sample.photo.name: rgb,
-        "truth": paint(rgb, np.where(is_weed(truth), WEED, truth)),
-        "prediction": paint(rgb, np.array(calls, np.uint8)[labels]),
+        "truth": _marked(rgb, np.where(is_weed(truth), WEED, truth)),
+        "prediction": _marked(rgb, np.array(calls, np.uint8)[labels]),
     }
     yield reporting.row(*(reporting.picture(p, name, longest=640) for name, p in panels.items()))
+
+
+def _marked(rgb: Rgb, mask: Mask) -> Rgb:
+    """Solid colours on a dimmed photo: a tint would not show at a third of the page's width."""
+    marked = rgb // 3
+    for code in (CROP, WEED):
+        marked[mask == code] = COLOURS[code]
+    return marked

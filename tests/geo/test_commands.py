@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -34,12 +35,14 @@ def detections(tmp_path, painted, geotiff, paint_model):
 def test_from_a_mosaic_of_real_photos_to_a_spray_map(tmp_path, run, data, geotiff, site):
     paths = sorted((data / "maize/fr-robot-a/images").iterdir())[40:42]
     rgb = np.vstack([read_photo(path).rgb[::3, ::3] for path in paths])
-    found, maps = tmp_path / "found", tmp_path / "maps"
+    found, maps = tmp_path / "found! #1", tmp_path / "maps!"
     assert run("detect", geotiff(tmp_path / "Süd 1.tif", rgb, mm=2), "-o", found).status == 0
     plants = rows(found / "plants.csv")
     weeds = [plant for plant in plants if plant["class"] != "crop"]
     assert weeds and all(float(plant["area_cm2"]) > 0 for plant in plants)
-    assert pyogrio.read_info(found / "survey.gpkg", layer="plants")["features"] == len(plants)
+    assert pyogrio.read_info(shutil.copy(found / "survey.gpkg", tmp_path), layer="plants")[
+        "features"
+    ] == len(plants)
     assert (found / "rasters/Süd 1.tif").exists() and (found / "overlays/Süd 1.jpg").exists()
 
     boundary = tmp_path / "field.geojson"
@@ -47,7 +50,9 @@ def test_from_a_mosaic_of_real_photos_to_a_spray_map(tmp_path, run, data, geotif
     options = ["--rate", 200, "--cell", 0.1, "--margin", 0.05, "--boundary", boundary]
     outcome = run("prescribe", found, "-o", maps, *options)
     assert outcome.status == 0 and "was not surveyed" in outcome.out
-    _, _, shapes, (rates,) = pyogrio.raw.read(maps / "shapefile/weeds.shp")
+    _, _, shapes, (rates,) = pyogrio.raw.read(
+        shutil.move(maps / "shapefile", tmp_path), layer="weeds"
+    )
     zone = shapely.union_all(shapely.from_wkb(shapes)[rates == 200])
     assert all(zone.contains(shapely.Point(w["longitude"], w["latitude"])) for w in weeds)
     assert json.loads((maps / "summary.json").read_text())["maps"]["all"]["weeds"] == len(weeds)
@@ -87,7 +92,8 @@ def test_the_light_install_detects_geotagged_photos(tmp_path, painted, geotagged
     geotagged(tmp_path / "drone.jpg", soil[:, :399], RelativeAltitude=1, lens=100)
     geotiff(tmp_path / "mosaic.tif", soil)
     script = (
-        "import sys; sys.modules.update(dict.fromkeys(['rasterio', 'shapely', 'pyproj', 'pyogrio']));"
+        "import sys;"
+        "sys.modules.update(dict.fromkeys(['rasterio', 'shapely', 'pyproj', 'pyogrio']));"
         "from weedscout.cli import main; main()"
     )
     command = [sys.executable, "-c", script, "detect", ".", "-o", "out"]

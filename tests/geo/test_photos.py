@@ -166,8 +166,11 @@ def test_a_position_of_zero_is_no_fix(tmp_path, soil, geotagged, paint_model):
     assert "no GPS" in find_view(path, paint_model, Placing(height=2)).note
 
 
-def test_a_coarse_photo_is_refused_even_without_a_heading(tmp_path, soil, geotagged, paint_model):
-    path = geotagged(tmp_path / "a.jpg", soil, RelativeAltitude=30, GimbalYawDegree=None)
+@pytest.mark.parametrize("tags", [{}, {"GimbalYawDegree": None}, {"GimbalPitchDegree": -5}])
+def test_a_coarse_photo_is_refused_whatever_its_angles(
+    tmp_path, soil, geotagged, paint_model, tags
+):
+    path = geotagged(tmp_path / "a.jpg", soil, RelativeAltitude=30, **tags)
     with pytest.raises(PhotoError, match=r"5\.4 cm a pixel"):
         find_view(path, paint_model)
 

@@ -61,9 +61,9 @@ def prescribe(
     survey = read_survey(detections)
     outline = None if boundary is None else read_boundary(boundary, field or (), survey.ground)
     result = prescription.prescribe(survey, options, outline)
-    write_prescription(result, output, isoxml_version)
+    summary = write_prescription(result, output, isoxml_version)
 
-    numbers = ("weeds", "sprayed", "litres", "saving", "polygons")
+    numbers = ("weeds", "sprayed", "litres", "litres, ISOXML", "saving", "polygons")
     table = Table("map", *(Column(each, justify="right") for each in numbers), box=box.SIMPLE_HEAD)
     for name, each in result.maps.items():
         table.add_row(
@@ -71,6 +71,7 @@ def prescribe(
             f"{each.weeds:,}",
             prescription.area_text(each.sprayed_ha),
             f"{each.litres:,.2f}",
+            f"{summary['maps'][name]['isoxml_litres']:,.2f}",
             f"{each.saving:.0%}",
             f"{len(each.zones.polygons):,}",
         )

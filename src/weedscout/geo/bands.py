@@ -48,11 +48,10 @@ class Bands:
                     "export it as RGB"
                 )
             colours = (1, 2, 3)
+        # An unmarked fourth band is alpha or near infrared, and either is 0 only off the field.
+        alpha = 4 if source.count == 4 and 4 not in colours else None
         if "alpha" in meanings:
             alpha = meanings.index("alpha") + 1
-        else:
-            # An unmarked fourth band is alpha or near infrared, and either is 0 only off the field.
-            alpha = 4 if source.count == 4 and 4 not in colours else None
         has_mask = source.mask_flag_enums[0] == [MaskFlags.per_dataset]
         bands = cls(colours, alpha, source.nodata, has_mask)
         if source.dtypes[0] == "uint8":

@@ -3,10 +3,11 @@
 import json
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,6 +17,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj.exceptions import ProjError
 from shapely.errors import ShapelyError
 
+from weedscout.geo.detour import shapefile_of
 from weedscout.geo.field import require_overlap
 from weedscout.geo.georeference import to_wgs84
 from weedscout.geo.ground import polygons_of
@@ -23,9 +25,11 @@ from weedscout.geo.survey import MapError
 
 LARGEST_BYTES = 100 * 2**20
 SHAPEFILE_MAGIC = b"\0\0\x27\x0a"
+SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+File = Path | zipfile.Path
 UNREADABLE = (
-    *(ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError),
-    *(ElementTree.ParseError, zipfile.BadZipFile, ShapelyError, ProjError),
+    *(ValueError, KeyError, TypeError, AttributeError, IndexError, RuntimeError),
+    *(ElementTree.ParseError, zipfile.BadZipFile, zlib.error, ShapelyError, ProjError),
     *(DataSourceError, DataLayerError),
 )
 
@@ -116,23 +120,17 @@ def _features(path: Path) -> Iterator[_Feature]:
     if suffix in (".geojson", ".json"):
         yield from _geojson(json.loads(path.read_bytes()))
     elif suffix == ".kml":
-        with path.open("rb") as file:
-            yield from _kml(file)
+        yield from _kml(path)
     elif suffix == ".shp":
-        with path.open("rb") as file:
-            yield from _shapefile(file, str(path.absolute()))
+        yield from _shapefile(path)
     elif suffix in (".zip", ".kmz"):
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_BYTES:
                 raise ValueError(f"it unpacks to over {LARGEST_BYTES // 2**20} MB")
-            for name in archive.namelist():
-                if Path(name).name.startswith("._"):
-                    continue
-                with archive.open(name) as member:
-                    if name.lower().endswith(".kml"):
-                        yield from _kml(member)
-                    elif name.lower().endswith(".shp"):
-                        yield from _shapefile(member, f"/vsizip/{{{path.absolute()}}}/{name}")
+            for member in (zipfile.Path(archive, name) for name in archive.namelist()):
+                read = {".kml": _kml, ".shp": _shapefile}.get(member.suffix.lower())
+                if read is not None and not member.name.startswith("._"):
+                    yield from read(member)
     else:
         raise MapError(f"{path}: a boundary is a .geojson, .json, .kml, .kmz, .shp or .zip file")
 
@@ -145,12 +143,12 @@ def _geojson(content: dict[str, Any]) -> Iterator[_Feature]:
             yield _Feature(names, shapely.geometry.shape(geometry), crs)
 
 
-def _kml(file: IO[bytes]) -> Iterator[_Feature]:
+def _kml(file: File) -> Iterator[_Feature]:
     def points(element: ElementTree.Element) -> list[list[float]]:
         text = ",".join(part.strip() for part in (element.text or "").split(","))
         return [[float(value) for value in point.split(",")[:2]] for point in text.split()]
 
-    for mark in ElementTree.parse(file).iterfind(".//{*}Placemark"):
+    for mark in ElementTree.fromstring(file.read_bytes().strip()).iterfind(".//{*}Placemark"):
         shapes = []
         for polygon in mark.iterfind(".//{*}Polygon"):
             shell, holes = (
@@ -165,10 +163,18 @@ def _kml(file: IO[bytes]) -> Iterator[_Feature]:
         )
 
 
-def _shapefile(file: IO[bytes], source: str) -> Iterator[_Feature]:
-    if file.read(4) != SHAPEFILE_MAGIC:
+def _shapefile(file: File) -> Iterator[_Feature]:
+    folder: Any = file.parent
+    parts = {
+        each.suffix.lower(): each.read_bytes()
+        for each in folder.iterdir()
+        if each.stem == file.stem and each.suffix.lower() in SHAPEFILE_PARTS
+    }
+    if not parts[".shp"].startswith(SHAPEFILE_MAGIC):
         raise ValueError("it does not begin like a shapefile")
-    with warnings.catch_warnings():
+    if ".shx" not in parts:
+        raise ValueError("its .shx file is missing")
+    with shapefile_of(parts) as source, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about measures and ring order, which do not matter here
         meta, _, shapes, columns = pyogrio.raw.read(source)
     for index, geometry in enumerate(shapely.from_wkb(shapes)):

@@ -56,15 +56,15 @@ class Camera:
         descent = self._rays(x, y)[2]
         return 1000 * self.height * np.sqrt(self.focal_px / descent**3)
 
-    def finest_mm_per_px(self) -> float:
-        """The resolution in the corner that shows the nearest ground; infinite if none does."""
-        corners = self.mm_per_px(*self._corners().T)
-        return float(np.nan_to_num(corners, nan=np.inf).min())
+    @property
+    def middle_mm_per_px(self) -> float:
+        """The resolution in the middle of the photo."""
+        return float(self.mm_per_px(self.size[0] / 2, self.size[1] / 2))
 
     def outline(self, coarsest_mm_per_px: float) -> Floats:
         """The corners, in pixels, of the part of the photo that is at least this fine."""
         least = (self.focal_px * (1000 * self.height / coarsest_mm_per_px) ** 2) ** (1 / 3)
-        corners = self._corners()
+        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float) * self.size
         # A ray's descent is linear in the pixel, so the limit is a straight line across the photo.
         spare = corners @ self.homography[2, :2] + self.homography[2, 2] - least
         kept = []
@@ -75,9 +75,6 @@ class Camera:
                 share = spare[this] / (spare[this] - spare[following])
                 kept.append(corners[this] + share * (corners[following] - corners[this]))
         return np.array(kept).reshape(-1, 2)
-
-    def _corners(self) -> Floats:
-        return np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float) * self.size
 
     def _rays(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats, Floats]:
         x, y = np.asarray(x, float), np.asarray(y, float)

@@ -81,7 +81,7 @@ class CellGrid:
         # Each chord notes, in its first cell, where it ends.
         ends = np.zeros(rows * columns, np.int32)
         while len(left := np.flatnonzero(row <= last)):
-            x, y, radius, row, last = (each[left] for each in (x, y, radius, row, last))
+            x, y, radius, row, last = x[left], y[left], radius[left], row[left], last[left]
             away = np.maximum(abs(y - (row + 0.5) * length) - length / 2, 0)
             half = np.sqrt(np.maximum(radius**2 - away**2, 0))
             start = np.floor((x - half) / width).clip(0, columns).astype(np.int64)

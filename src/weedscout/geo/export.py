@@ -10,6 +10,7 @@ import shapely
 
 from weedscout.batch.ledger import digest_of
 from weedscout.errors import OutputError
+from weedscout.geo.detour import written_to
 from weedscout.geo.isoxml import task_grids, write_taskdata
 from weedscout.geo.prescription import Prescription, SprayMap
 from weedscout.geo.report import write_spray_report
@@ -48,7 +49,8 @@ def _write_all(prescription: Prescription, folder: Path, isoxml_version: int) ->
         (folder / part).mkdir()
     summary, grids = prescription.summary(), task_grids(prescription)
     for name, spray_map in prescription.maps.items():
-        _write_shapefile(folder / "shapefile" / f"{SHORT_NAMES[name]}.shp", spray_map)
+        with written_to(folder / "shapefile" / f"{SHORT_NAMES[name]}.shp") as path:
+            _write_shapefile(path, spray_map)
         geojson = json.dumps(spray_map.geojson(), separators=(",", ":"))
         (folder / "geojson" / f"{SHORT_NAMES[name]}.geojson").write_text(geojson)
         summary["maps"][name]["isoxml_litres"] = round(grids.hectares(name) * spray_map.rate, 3)

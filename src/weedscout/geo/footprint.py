@@ -29,7 +29,7 @@ def place_photo(name: str, scene: Scene, camera: Camera) -> Placed:
 
     outline = shapely.Polygon(_fine_part(scene, camera))
     centre = (camera.longitude, camera.latitude)
-    return place_scene(name, scene, _middle_mm_per_px(camera), outline, locate, centre)
+    return place_scene(name, scene, camera.middle_mm_per_px, outline, locate, centre)
 
 
 def photo_raster(scene: Scene, camera: Camera) -> bytes:
@@ -40,7 +40,7 @@ def photo_raster(scene: Scene, camera: Camera) -> bytes:
     cv2.fillConvexPoly(inside, np.round(corners / to_photo).astype(np.int32), [1])
     codes = np.where(inside, codes, np.uint8(NO_DATA))
 
-    step = _middle_mm_per_px(camera) * to_photo[0] / 1000
+    step = camera.middle_mm_per_px * to_photo[0] / 1000
     east, north = camera.to_metres(*corners.T)
     size = (math.ceil(np.ptp(east) / step), math.ceil(np.ptp(north) / step))
     # OpenCV puts whole numbers at pixel centres.
@@ -63,11 +63,7 @@ def photo_raster(scene: Scene, camera: Camera) -> bytes:
 def _fine_part(scene: Scene, camera: Camera) -> Floats:
     """The part that the model saw finely enough on its working grid; the middle always is."""
     scale = scene.labels.shape[1] / scene.size[0]
-    return camera.outline(max(COARSEST_MM_PER_PX * scale, _middle_mm_per_px(camera) * 1.0001))
-
-
-def _middle_mm_per_px(camera: Camera) -> float:
-    return float(camera.mm_per_px(camera.size[0] / 2, camera.size[1] / 2))
+    return camera.outline(max(COARSEST_MM_PER_PX * scale, camera.middle_mm_per_px * 1.0001))
 
 
 def _matrix(transform: Affine) -> Floats:

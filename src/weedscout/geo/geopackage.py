@@ -13,6 +13,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from weedscout.classes import CODES, NAMES, is_weed
 from weedscout.files import atomic
+from weedscout.geo.detour import copy_of, written_to
 from weedscout.geo.ground import polygons_of
 from weedscout.geo.placed import ROWS_AT_ONCE, Discs, Placed
 from weedscout.geo.spool import SURVEY_FILE
@@ -26,7 +27,7 @@ Columns = dict[str, NDArray[Any]]
 
 def write_survey(path: Path, images: Iterable[Placed], coverage: Coverage) -> None:
     """Write the layers, holding only a batch of plants at a time."""
-    with atomic(path) as draft:
+    with atomic(path) as final, written_to(final) as draft:
         ground = np.array([coverage.ground()])
         # Version 1.2 opens without a warning in the GDAL of older QGIS releases.
         stamps = {
@@ -57,11 +58,14 @@ def read_survey(folder: Path) -> Survey:
             "detect says why it did not place a photo"
         )
     try:
-        stamps = pyogrio.read_info(path, layer="surveyed")["dataset_metadata"] or {}
-        if int(stamps.get(VERSION_KEY, FORMAT_VERSION)) > FORMAT_VERSION:
-            raise MapError(f"{path}: made by a newer weedscout; upgrade to use it")
-        outlines = shapely.from_wkb(pyogrio.raw.read(path, layer="surveyed")[2])
-        weeds = Discs.join([_read_weeds(path, layer) for layer in POINT_LAYERS])
+        with copy_of(path) as copy:
+            stamps = pyogrio.read_info(copy, layer="surveyed")["dataset_metadata"] or {}
+            if int(stamps.get(VERSION_KEY, FORMAT_VERSION)) > FORMAT_VERSION:
+                raise MapError("made by a newer weedscout; upgrade to use it")
+            outlines = shapely.from_wkb(pyogrio.raw.read(copy, layer="surveyed")[2])
+            weeds = Discs.join([_read_weeds(copy, layer) for layer in POINT_LAYERS])
+    except MapError as error:
+        raise MapError(f"{path}: {error}") from error
     except (DataSourceError, DataLayerError, KeyError, ValueError) as error:
         raise MapError(f"{path}: damaged, or not a survey that weedscout detect wrote") from error
     ground = shapely.union_all(polygons_of(shapely.make_valid(outlines)))
@@ -73,7 +77,9 @@ def _layers(image: Placed, counted: NDArray[np.bool_]) -> dict[str, Columns]:
         return {
             "longitude": longitude,
             "latitude": latitude,
-            "image": np.full(len(codes), image.name, object),
+            "image": np.full(
+                len(codes), image.name.encode(errors="backslashreplace").decode(), object
+            ),
             "class": np.array(list(NAMES.values()), object)[codes],
             "radius_m": np.ceil(radius * 1000) / 1000,
         }
@@ -137,8 +143,7 @@ def _read_weeds(path: Path, layer: str) -> Discs:
         cleaned = [name.strip().lower() for name in names]
         if unknown := set(cleaned) - set(CODES):
             raise MapError(
-                f"{path}: the layer {layer} has the class '{min(unknown)}'; "
-                f"use one of {', '.join(CODES)}"
+                f"the layer {layer} has the class '{min(unknown)}'; use one of {', '.join(CODES)}"
             )
         codes = np.array([CODES[name] for name in cleaned], np.uint8)[which]
         weed = is_weed(codes)

@@ -116,7 +116,7 @@ class Mosaic:
             # Closing the file frees the blocks that GDAL has cached.
             with _opened(self.path) as source:
                 rgb[top : top + rows], valid[top : top + rows] = self._resampled(source, part)
-        gaps = cv2.bitwise_or(cv2.compare(valid, 255, cv2.CMP_NE), _blank(rgb))
+        gaps = (valid != 255).view(np.uint8) | _blank(rgb)
         if not gaps.any():
             return Photo(rgb, (window.width, window.height))
         cv2.copyTo(np.full_like(rgb, SOIL_COLOUR), gaps, rgb)
@@ -168,7 +168,7 @@ def _blank(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
         # Any such area holds a pixel of this sparse sample.
         if cv2.inRange(np.ascontiguousarray(rgb[::BLANK_PX, ::BLANK_PX]), *limits).any():
             kernel = np.ones((BLANK_PX, BLANK_PX), np.uint8)
-            blank |= cv2.morphologyEx(cv2.inRange(rgb, *limits), cv2.MORPH_OPEN, kernel)
+            blank |= cv2.morphologyEx(cv2.inRange(rgb, *limits), cv2.MORPH_OPEN, kernel) > 0
     return blank
 
 
@@ -178,6 +178,8 @@ def _opened(path: Path) -> Iterator[DatasetReader]:
         # Other drivers would follow a file's references to further files and to addresses.
         with rasterio.open(path, driver="GTiff") as source:
             yield source
+    except UnicodeEncodeError as error:
+        raise PhotoError(f"{path}: its path is not valid UTF-8; rename it") from error
     except (RasterioError, CPLE_BaseError) as error:
         cause = "a truncated or damaged GeoTIFF" if path.exists() else "no such file"
         raise PhotoError(f"{path}: {cause}") from error

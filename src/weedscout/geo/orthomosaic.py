@@ -61,7 +61,7 @@ def detect_mosaic(
     `scratch` is a folder for working files, which a resumed run finds again; the caller clears it.
     """
     mosaic = Mosaic.open(path, runner.model.info.ground_mm_per_px)
-    key = fingerprint("tile", file_stamp(path), mosaic)
+    key = fingerprint("tile", file_stamp(path), file_stamp(Path(f"{path}.msk")), mosaic)
     tiles = list(cut_tiles(mosaic.size, tile_px))
     stitcher = Stitcher(sensitivity)
     overview_size = np.round(np.multiply(mosaic.size, overview_scale(mosaic.size))).clip(1)

@@ -43,7 +43,7 @@ class SprayMap:
     @property
     def rates(self) -> NDArray[np.float64]:
         """The rate of each polygon, in litres a hectare."""
-        return self.zones.sprayed * float(self.rate)
+        return np.where(self.zones.sprayed, float(self.rate), 0.0)
 
     @property
     def litres(self) -> float:

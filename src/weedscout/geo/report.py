@@ -1,6 +1,7 @@
 """The report of a prescription: one HTML file that works offline."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -23,6 +24,7 @@ SPRAYED, LEFT, UNSURVEYED, INK = "#0072b2", "#f1efe8", "#8a8f8c", "#1d2722"
 MOST_DOTS = 20_000
 DENSITY_BINS = 120
 PLOT_INCHES = (5.4, 4.8)
+Style = dict[str, Any]
 
 
 def write_spray_report(path: Path, prescription: Prescription, grids: TaskGrids) -> None:
@@ -36,13 +38,14 @@ def write_spray_report(path: Path, prescription: Prescription, grids: TaskGrids)
             f"ISOXML cells that hold a weed and reach over the boundary: {grids.crossing:,}. "
             f"They are {max(grids.grid.cell):.2f} m wide; the task sets rate 0 outside the field."
         )
+    to_mix = max(everything.sprayed_ha, grids.hectares("all")) * options.rate
     spray_maps = [_spray_map(prescription, name, plane) for name in TITLES]
     blocks = [
         reporting.tiles(
             {
                 "Field": area_text(everything.field_ha),
                 "Sprayed": area_text(everything.sprayed_ha),
-                "To mix": f"{_litres(everything.litres)} L",
+                "To mix": f"{_litres(to_mix)} L",
                 "Saving against a blanket spray": f"{everything.saving:.0%}",
             }
         ),
@@ -58,7 +61,8 @@ def write_spray_report(path: Path, prescription: Prescription, grids: TaskGrids)
         reporting.text(
             f"A blanket spray takes {_litres(everything.field_ha * options.rate)} L. "
             "Add what the tank and the lines hold back. ISOXML has only north-up cells, "
-            "so its litres differ where the zones run at an angle or meet the boundary."
+            "so its litres differ where the zones run at an angle or meet the boundary; "
+            "the figure to mix is the larger of the two."
         ),
         reporting.heading("Weeds"),
         _weed_table(prescription),
@@ -119,7 +123,7 @@ def _weed_map(prescription: Prescription, plane: Plane) -> str:
     else:
         size = float(np.clip(6000 / max(1, len(weeds)), 2, 24))
         palette = np.array([reporting.class_colour(code) for code in NAMES])
-        dots = {"edgecolors": INK, "linewidths": size / 80, "rasterized": True, "zorder": 2}
+        dots: Style = {"edgecolors": INK, "linewidths": size / 80, "rasterized": True, "zorder": 2}
         axes.scatter(x, y, size, palette[weeds.code], **dots)
         present = [code for code in WEED_CODES if (weeds.code == code).any()]
         keys = [Patch(color=palette[code], label=NAMES[code]) for code in present]
@@ -131,7 +135,7 @@ def _spray_map(prescription: Prescription, name: str, plane: Plane) -> str:
     axes = _field_plot(prescription, plane, f"Spray map: {TITLES[name].lower()}")
     zones = in_metres(spray_map.zones.polygons[spray_map.zones.sprayed], plane)
     rings = [shapely.get_coordinates(zone) for zone in zones]
-    style = {"color": SPRAYED, "linewidths": 0.2, "rasterized": True, "zorder": 2}
+    style: Style = {"color": SPRAYED, "linewidths": 0.2, "rasterized": True, "zorder": 2}
     axes.add_collection(PolyCollection(rings, **style))
     keys = [
         Patch(color=SPRAYED, label=f"{spray_map.rate:g} L/ha"),
@@ -154,7 +158,7 @@ def _finished(
     axes: Axes, prescription: Prescription, plane: Plane, keys: list[Patch], caption: str
 ) -> str:
     if not prescription.unsurveyed.is_empty:
-        style = {"fill": False, "hatch": "////", "edgecolor": UNSURVEYED, "linewidth": 0.4}
+        style: Style = {"fill": False, "hatch": "////", "edgecolor": UNSURVEYED, "linewidth": 0.4}
         outline = _outline(prescription.unsurveyed, plane)
         axes.add_patch(PathPatch(outline, zorder=3, rasterized=True, **style))
         keys = [*keys, Patch(label="not surveyed", **style)]

@@ -32,9 +32,9 @@ class Stitcher:
     def __init__(self, sensitivity: float) -> None:
         self._sensitivity = sensitivity
         self._count = 0
-        self._sums = [np.zeros((0, 3), np.int64)]
+        self._sums: list[NDArray] = [np.zeros((0, 3))]
         self._corners = [np.zeros((0, 4), np.int32)]
-        self._probabilities = [np.zeros((0, 4), np.float32)]
+        self._probabilities: list[NDArray] = [np.zeros((0, 4), np.float32)]
         self._same = [np.zeros((0, 2), np.int64)]
         self._touching = [np.zeros((0, 2), np.int64)]
         self._awaited: dict[tuple[str, int, int], _Edge] = {}
@@ -85,7 +85,7 @@ class Stitcher:
         np.minimum.at(boxes, plant, corners)
         codes = np.zeros(len(sums), np.uint8)
         codes[plant] = code
-        order = np.lexsort([sums[:, 1], codes, boxes[:, 0], boxes[:, 1]])
+        order = np.lexsort((sums[:, 1], codes, boxes[:, 0], boxes[:, 1]))
         order = order[sums[order, 0] > 0]  # pieces seen only in a halo have no area
         index = np.full(len(sums), -1)
         index[order] = np.arange(len(order))

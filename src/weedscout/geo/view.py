@@ -70,8 +70,7 @@ def find_view(path: str | Path, model: Model, placing: Placing | None = None) ->
         return View(note=None if placing == Placing() else "no GPS position is recorded")
     camera, missing = find_camera(tag, photo_size(path), placing)
     if camera is not None:
-        mm_per_px = float(camera.mm_per_px(camera.size[0] / 2, camera.size[1] / 2))
-        require_fine_enough(path, mm_per_px)
+        require_fine_enough(path, camera.middle_mm_per_px)
     if camera is None or missing:
         return View(note="; ".join(missing))
     try:
@@ -79,7 +78,7 @@ def find_view(path: str | Path, model: Model, placing: Placing | None = None) ->
     except MissingExtraError as error:
         return View(note=str(error))
     wanted = min(model.info.ground_mm_per_px, COARSEST_MM_PER_PX)
-    return View(camera, min(1.0, mm_per_px / wanted))
+    return View(camera, min(1.0, camera.middle_mm_per_px / wanted))
 
 
 def find_camera(
@@ -87,7 +86,8 @@ def find_camera(
 ) -> tuple[Camera | None, list[str]]:
     """The camera of an upright photo of this size, and what is missing to place the photo.
 
-    A camera that lacks only its heading is still given, since its resolution is known.
+    One that lacks only angles is still given, looking straight down if need be: that shows the
+    finest resolution that the photo can have.
     """
     missing = []
     height = placing.height or tag.height
@@ -115,8 +115,9 @@ def find_camera(
     if isinstance(heading, str):
         missing.append(heading)
         heading = 0.0
-    if height is None or pitch is None or focal_px is None:
+    if height is None or focal_px is None:
         return None, missing
+    pitch = -90.0 if pitch is None else pitch
     camera = Camera(tag.longitude, tag.latitude, height, heading, pitch, roll, focal_px, size)
     return camera, missing
 

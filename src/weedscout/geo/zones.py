@@ -96,8 +96,8 @@ def _stacks(runs: Runs) -> Ints:
     pairs = pairs[fits][np.argsort(-overlap[fits], kind="stable")]
     chosen, taken = [pairs[:0]], np.zeros((2, len(runs.label)), bool)
     while len(pairs):
-        best = (np.unique(runs_at, return_index=True)[1] for runs_at in pairs.T)
-        chosen.append(pairs[np.intersect1d(*best)])
+        best_above, best_below = (np.unique(side, return_index=True)[1] for side in pairs.T)
+        chosen.append(pairs[np.intersect1d(best_above, best_below)])
         taken[0, chosen[-1][:, 0]] = taken[1, chosen[-1][:, 1]] = True
         pairs = pairs[~taken[0, pairs[:, 0]] & ~taken[1, pairs[:, 1]]]
     return connected(len(runs.label), np.concatenate(chosen))

@@ -1,0 +1,43 @@
+"""Print the bundled model's scores on labelled photos, shrunk to coarser and coarser ground."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from benchmarks.inputs import DATA
+from weedscout import load_model
+from weedscout.evaluation.scores import Tally
+from weedscout.grid import scaled_size
+from weedscout.images.read import read_photo
+
+# The photos record no scale. These lengths come from counting the maize along the row, at the
+# usual 17 cm from plant to plant, so they may be off by a third.
+LONG_SIDE_MM = {"at-loam": 1350, "at-tracks": 1200, "at-ridges": 1800, "fr-robot-a": 600}
+PHOTOS_A_FIELD = 10
+MM_PER_PX = (1, 1.5, 2, 3, 4, 5, 7, 10, 22)
+
+
+def main() -> None:
+    model = load_model()
+    tallies = {mm: Tally() for mm in MM_PER_PX}
+    for field, long_side in LONG_SIDE_MM.items():
+        paths = sorted((DATA / "maize" / field / "images").iterdir())
+        for path in paths[:: max(1, len(paths) // PHOTOS_A_FIELD)][:PHOTOS_A_FIELD]:
+            photo = read_photo(path)
+            with Image.open(path.parents[1] / "masks" / f"{path.stem}.png") as mask:
+                truth = np.asarray(mask)
+            for mm, tally in tallies.items():
+                size = scaled_size(photo.size, long_side / mm / max(photo.size))
+                rgb = cv2.resize(photo.rgb, size, interpolation=cv2.INTER_AREA)
+                scale = min(1, mm / model.info.ground_mm_per_px)
+                tally.add(truth, model.detect(rgb, scale=scale).grid_mask)
+
+    keys = ("weeds_found", "crop_hit", "weed_iou", "crop_iou")
+    print("| mm a pixel | Weeds found | Crop hit | Weed IoU | Crop IoU |\n|--:|--:|--:|--:|--:|")
+    for mm, tally in tallies.items():
+        scores = tally.scores()
+        print(f"| {mm:g} | {' | '.join(f'{scores[key]:.2f}' for key in keys)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -39,6 +39,8 @@ class Texture:
         detail = cv2.GaussianBlur(grey, (5, 5), 0.9) - cv2.blur(grey, (31, 31))
         contrast = cv2.blur(np.abs(detail), (31, 31)) + 1.5
         self.pixels = (_GREY + 32 * detail / contrast).clip(0, 255).astype(np.uint8)
+        self.outline = cv2.pyrDown(detail).clip(-127, 127).astype(np.int8)
+        """At half the size and with its own contrast, in which noise stays faint."""
         self.is_blank = min(self.size) < 2 * _BLOCK or int(np.ptp(self.pixels)) < 8
         """Whether there is nothing to recognise it by."""
 
@@ -131,10 +133,13 @@ def _refine(old: Texture, new: Texture, guess: Motion) -> Fit | None:
 
 def _fit_as_a_whole(old: Texture, new: Texture) -> Fit | None:
     """The shift of a picture with too few landmarks, such as one seedling on a plain tray."""
-    shift = _likely_shifts(old.pixels, new.pixels)[0]
-    placed = cv2.warpPerspective(old.pixels, shift, old.size, borderValue=(_GREY,))
-    likeness = cv2.matchTemplate(cv2.pyrDown(placed), cv2.pyrDown(new.pixels), cv2.TM_CCOEFF_NORMED)
-    return Fit(shift, 0, 0) if likeness.item() > 0.6 else None
+    before, after = (each.outline.astype(np.float32) for each in (old, new))
+    down, right = (side // 2 for side in after.shape)
+    padded = np.pad(after, ((down, down), (right, right)))
+    _, peak, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(padded, before, cv2.TM_CCORR))
+    if peak <= 0.6 * np.linalg.norm(before) * np.linalg.norm(after):
+        return None
+    return Fit(_shift(2 * (x - right), 2 * (y - down)), votes=0, agreement=0)
 
 
 def _patches(pixels: NDArray[Any], centres: NDArray[Any]) -> NDArray[Any]:
@@ -175,6 +180,9 @@ def _likely_shifts(old: NDArray[Any], new: NDArray[Any]) -> list[Motion]:
     for _ in range(2):
         x, y = cv2.minMaxLoc(peaks)[3]
         cv2.circle(peaks, (x, y), 4, (-1,), cv2.FILLED)
-        right, down = 2 * (x - shape[1] // 2), 2 * (y - shape[0] // 2)
-        shifts.append(np.array([[1, 0, right], [0, 1, down], [0, 0, 1]], np.float64))
+        shifts.append(_shift(2 * (x - shape[1] // 2), 2 * (y - shape[0] // 2)))
     return shifts
+
+
+def _shift(right: float, down: float) -> Motion:
+    return np.array([[1, 0, right], [0, 1, down], [0, 0, 1]], np.float64)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from weedscout.classes import BROADLEAF, CROP, GRASS
+from weedscout.images.read import read_photo
 from weedscout.photo import Photo
 from weedscout.scene import Scene
 from weedscout.video import Tracker, ground
@@ -128,6 +129,14 @@ def test_unrelated_pictures_share_no_ids(strip):
     ids = np.concatenate([frame.plants.id for frame in drive.frames])
     assert len(set(ids)) == len(ids) == drive.count
     assert drive.tracker.breaks == 2
+
+
+def test_a_robots_own_parts_are_not_taken_for_the_ground(data):
+    tracker = Tracker(None)
+    for index, path in enumerate(sorted((data / "maize/fr-robot-a/images").iterdir())[:7]):
+        photo = read_photo(path, at_least=320)
+        tracker.add(Scene.from_mask(photo, np.zeros((8, 8), np.uint8)), index, index)
+    assert tracker.breaks == 6
 
 
 def test_a_round_trip_by_another_way_finds_the_same_plants(strip):

@@ -128,6 +128,9 @@ def _refine(old: Texture, new: Texture, guess: Motion) -> Fit | None:
     motion, votes = _fit(start[alike], move(end[alike], guess))
     if votes < max(_FEWEST_LANDMARKS, 0.15 * in_view) or not _plausible(motion, old.size):
         return None
+    # What stays put while most of the picture changes is the machine that carries the camera.
+    if votes < GOOD_AGREEMENT * in_view and np.median(np.abs(move(start, motion) - start)) < 2:
+        return None
     return Fit(motion / np.cbrt(np.linalg.det(motion)), votes, votes / in_view)
 
 
@@ -137,7 +140,9 @@ def _fit_as_a_whole(old: Texture, new: Texture) -> Fit | None:
     down, right = (side // 2 for side in after.shape)
     padded = np.pad(after, ((down, down), (right, right)))
     _, peak, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(padded, before, cv2.TM_CCORR))
-    if peak <= 0.6 * np.linalg.norm(before) * np.linalg.norm(after):
+    # With no shift it could be the machine alone that matches, so nearly everything has to.
+    enough = 0.85 if max(abs(x - right), abs(y - down)) <= 1 else 0.6
+    if peak <= enough * np.linalg.norm(before) * np.linalg.norm(after):
         return None
     return Fit(_shift(2 * (x - right), 2 * (y - down)), votes=0, agreement=0)
 

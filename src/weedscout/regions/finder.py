@@ -76,12 +76,13 @@ def label_regions(
     mask: NDArray[np.bool_], min_area: float = 0
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Number the 8-connected areas of at least `min_area` pixels, and give their boxes."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=8)
+    labels = np.asarray(parts, np.int32)
     kept = stats[:, cv2.CC_STAT_AREA] >= min_area
     kept[0] = False
     if not kept[1:].all():
         labels = (np.cumsum(kept) * kept).astype(np.int32).take(labels)
-    return np.asarray(labels, np.int32), np.asarray(stats[kept, :4], np.int32)
+    return labels, np.asarray(stats[kept, :4], np.int32)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def cell_histograms(codes: NDArray[np.uint8], bins: int, cell: int) -> NDArray[n
     """The histogram of each square cell, row by row, each summing to 1, in one vector."""
     first_bins = _first_bins(codes.shape, bins, cell)
     counts = np.bincount((first_bins + codes).ravel(), minlength=first_bins[-1, -1] + bins)
-    return counts.astype(np.float32) / cell**2
+    return counts.astype(np.float32) / np.float32(cell**2)
 
 
 @cache

@@ -77,9 +77,9 @@ class HsvRule(Rule):
             raise ModelError(f"the element's side must be odd, to have a centre: {self.element}")
 
     def steps(self, rgb: Rgb, photo_length: float | None = None) -> Steps:
-        hsv = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV))
+        hsv = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), np.uint8)
         low, high = zip(self.hue, self.saturation, self.value, strict=True)
-        inside = np.asarray(cv2.inRange(hsv, low, high))
+        inside = np.asarray(cv2.inRange(hsv, low, high), np.uint8)
         square = np.ones((self.element, self.element), np.uint8)
         opened = _morphology(inside, cv2.MORPH_OPEN, square)
         return {
@@ -172,4 +172,5 @@ def _morphology(picture: Grey, operation: int, element: Grey) -> Grey:
     # With soil all round, a plant gets the same outline in its cut-out as in its photo.
     margin = len(element)
     padded = cv2.copyMakeBorder(picture, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
-    return np.asarray(cv2.morphologyEx(padded, operation, element))[margin:-margin, margin:-margin]
+    result = np.asarray(cv2.morphologyEx(padded, operation, element), np.uint8)
+    return result[margin:-margin, margin:-margin]

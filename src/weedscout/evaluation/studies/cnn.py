@@ -97,7 +97,7 @@ def _digest(path: Path) -> str:
 def _fit(
     name: str,
     weights: Path | None,
-    step: list[object],
+    step: Sequence[object],
     splits: Splits,
     options: RegionOptions,
     notebook: Notebook,

@@ -39,7 +39,7 @@ def names_of(datasets: Sequence[DataSet]) -> str:
 def data_blocks(parts: Sequence[tuple[str, Examples]], finder: RegionFinder) -> list[str]:
     """How many regions each part has, and where they came from."""
     classes = [name for name in NAMES.values() if any(name in part.counts() for _, part in parts)]
-    rows = [
+    rows: list[list[str | int]] = [
         [
             title,
             len(set(part.groups)),

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -55,11 +56,11 @@ class Backbone:
 
 
 class _Pooled(torch.nn.Module):
-    def __init__(self, cnn: torch.nn.Module, mean: Sequence[float], std: Sequence[float]) -> None:
+    def __init__(self, cnn: Any) -> None:
         super().__init__()
         self.cnn = cnn
-        self.mean = torch.nn.Buffer(255 * torch.tensor(mean))
-        self.std = torch.nn.Buffer(255 * torch.tensor(std))
+        self.mean = torch.nn.Buffer(255 * torch.tensor(cnn.pretrained_cfg["mean"]))
+        self.std = torch.nn.Buffer(255 * torch.tensor(cnn.pretrained_cfg["std"]))
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
         normalised = ((pictures.float() - self.mean) / self.std).permute(0, 3, 1, 2)
@@ -80,7 +81,7 @@ def _load(method: str, weights: Path | None) -> _Pooled:
             raise ModelError(f"{weights or method}: not the weights of {method}; {name} differs")
         wanted[name] = value.to(empty.dtype)
     cnn.load_state_dict(wanted, assign=True)
-    return _Pooled(cnn, cnn.pretrained_cfg["mean"], cnn.pretrained_cfg["std"]).eval()
+    return _Pooled(cnn).eval()
 
 
 def _read(path: Path) -> dict[str, torch.Tensor]:
@@ -93,7 +94,7 @@ def _read(path: Path) -> dict[str, torch.Tensor]:
 
 
 def _download(method: str) -> dict[str, torch.Tensor]:
-    source = timm.models.get_pretrained_cfg(TIMM_NAMES[method])
+    source: Any = timm.models.get_pretrained_cfg(TIMM_NAMES[method])
     try:
         if not source.hf_hub_id:
             return torch.hub.load_state_dict_from_url(source.url, None, "cpu", weights_only=True)

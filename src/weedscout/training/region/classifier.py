@@ -1,8 +1,9 @@
 """A fitted classifier of any of the methods, and the model file that holds it."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -93,17 +94,15 @@ def fit_lbp(features: Features, options: RegionOptions) -> Classifier:
     svm = fit_linear_svm(
         features.train, features.labels, features.val, features.val_labels, options.c_values
     )
-    sharpness, *calls = _held_out(svm, features)
     settings = {"lbp": asdict(options.lbp), "c": svm.c}
     history = [{"c": c, "val_recall": recall} for c, recall in svm.search.items()]
-    return Classifier("lbp-svm", svm.to_onnx(sharpness), settings, *calls, history=history)
+    return _finish("lbp-svm", svm.scores, svm.to_onnx, features, settings, history)
 
 
 def fit_shape(features: Features, options: RegionOptions) -> Classifier:
     """System B's SVM on the first `options.features` shape features."""
     degree, c = options.degree if options.kernel == "poly" else None, options.c or 1.0
     svm = fit_kernel_svm(features.train, features.labels, degree, c)
-    sharpness, *calls = _held_out(svm, features)
     settings = {
         "features": options.features,
         "kernel": options.kernel,
@@ -111,7 +110,7 @@ def fit_shape(features: Features, options: RegionOptions) -> Classifier:
         "c": c,
         "converged": svm.converged,
     }
-    return Classifier("shape-svm", svm.to_onnx(sharpness), settings, *calls, history=[])
+    return _finish("shape-svm", svm.scores, svm.to_onnx, features, settings, [])
 
 
 def fit_cnn(
@@ -127,17 +126,23 @@ def fit_cnn(
     head = fit_head(
         features.train, features.labels, features.val, features.val_labels, options, progress
     )
-    sharpness, *calls = _held_out(head, features)
     names = ("input_size", "epochs", "batch_size", "learning_rate")
     settings = {name: getattr(options, name) for name in names}
-    graph = head.to_onnx(backbone, sharpness)
-    return Classifier(method, graph, settings, *calls, history=head.history)
+    to_onnx = partial(head.to_onnx, backbone)
+    return _finish(method, head.scores, to_onnx, features, settings, head.history)
 
 
-def _held_out(fitted: Any, features: Features) -> tuple[float, Any, Any, Any]:
-    """The factor that makes scores probabilities, the classes, and the val and test calls."""
+def _finish(
+    method: str,
+    scores: Callable[[NDArray[Any]], NDArray[Any]],
+    to_onnx: Callable[[float], onnx.ModelProto],
+    features: Features,
+    settings: dict[str, Any],
+    history: list[dict[str, float]],
+) -> Classifier:
+    """Scale the scores to probabilities on the validation split, and call the held-out regions."""
     classes = features.splits.classes
-    scores = fitted.scores(np.concatenate([features.val, features.test]))
-    val, test = np.split(scores, [len(features.val)])
-    sharpness = fit_sharpness(val, features.val_labels)
-    return sharpness, classes, classes[val.argmax(axis=1)], classes[test.argmax(axis=1)]
+    val, test = np.split(scores(np.concatenate([features.val, features.test])), [len(features.val)])
+    graph = to_onnx(fit_sharpness(val, features.val_labels))
+    val_calls, test_calls = classes[val.argmax(axis=1)], classes[test.argmax(axis=1)]
+    return Classifier(method, graph, settings, classes, val_calls, test_calls, history)

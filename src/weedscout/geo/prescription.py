@@ -160,9 +160,9 @@ def prescribe(
     plane, weeds = field.plane, survey.weeds
     x, y = plane.to_metres(weeds.longitude, weeds.latitude)
     reach = weeds.radius_m + options.margin + SLACK_M
-    bounds = field.outline.bounds
-    if boundary is None and len(weeds):
-        bounds = _widened(bounds, x, y, reach)
+    unseen, bounds = field.blind(options.margin), field.outline.bounds
+    if boundary is None:
+        bounds = _widened(shapely.total_bounds([field.outline, unseen]), x, y, reach)
     grid = CellGrid.over(plane, bounds, options.cell_size)
     if (count := grid.shape[0] * grid.shape[1]) > MOST_CELLS:
         raise MapError(
@@ -171,7 +171,7 @@ def prescribe(
         )
 
     cell = grid.index(x, y)
-    blind = grid.touched_by(field.blind(options.margin))
+    blind = grid.touched_by(unseen)
     wanted, sprays = {}, {}
     for name, codes in MAP_CODES.items():
         chosen = np.isin(weeds.code, codes)
@@ -227,9 +227,8 @@ def prescribe(
 
 
 def _widened(bounds: Bounds, x: NDArray, y: NDArray, reach: NDArray) -> Bounds:
-    low = np.minimum(bounds[:2], [(x - reach).min(), (y - reach).min()])
-    high = np.maximum(bounds[2:], [(x + reach).max(), (y + reach).max()])
-    return float(low[0]), float(low[1]), float(high[0]), float(high[1])
+    left, bottom = (x - reach).min(initial=bounds[0]), (y - reach).min(initial=bounds[1])
+    return left, bottom, (x + reach).max(initial=bounds[2]), (y + reach).max(initial=bounds[3])
 
 
 def _dense(grid: CellGrid, field: Field, weed_cells: NDArray, threshold: float) -> NDArray:

@@ -25,7 +25,7 @@ Box = tuple[int, int, int]
 """The left, top and side of a square, in photo pixels."""
 
 _THUMBNAIL_SIZE = 560
-_SMALLEST_CLOSE_UP = 96
+_SMALLEST_CLOSE_UP = 140
 _OUTSIDE = (34, 38, 36)
 
 
@@ -90,7 +90,7 @@ class Pictures:
 def box_around(left: int, top: int, width: int, height: int, size: tuple[int, int]) -> Box:
     """A square that shows a plant with some ground around it, inside the photo where it fits."""
     plant = max(width, height)
-    side = max(plant, min(max(round(1.7 * plant), _SMALLEST_CLOSE_UP), min(size)))
+    side = max(plant, min(max(round(2.2 * plant), _SMALLEST_CLOSE_UP), min(size)))
 
     def start(first: int, length: int, room: int) -> int:
         return max(min(first + (length - side) // 2, room - side), min(0, (room - side) // 2))

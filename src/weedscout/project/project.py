@@ -40,7 +40,7 @@ class Project:
         self.photos = Photos(self.store, self.models)
         self.pictures = Pictures(self.photos)
         self.history = History(self.store)
-        self.results = Results(self.store, self.photos, self.pictures, self.models, self.history)
+        self.results = Results(self.store, self.photos, self.models, self.history)
         self.summaries = Summaries(self.store, self.photos, self.models, self.results)
         self.edit = Editor(self.photos, self.results, self.history)
 

@@ -24,7 +24,6 @@ from weedscout.project.history import History
 from weedscout.project.models import ModelRecord, Models
 from weedscout.project.outlines import describe_plants
 from weedscout.project.photos import PhotoRecord, Photos, cause_of
-from weedscout.project.pictures import Pictures
 from weedscout.project.store import Store
 from weedscout.scene import DEFAULT_SENSITIVITY, Observation, Scene, decide
 
@@ -97,12 +96,9 @@ class Result:
 class Results:
     """A model runs once on a photo. The slider and corrections work on what it saw then."""
 
-    def __init__(
-        self, store: Store, photos: Photos, pictures: Pictures, models: Models, history: History
-    ) -> None:
+    def __init__(self, store: Store, photos: Photos, models: Models, history: History) -> None:
         self._store = store
         self._photos = photos
-        self._pictures = pictures
         self._models = models
         self._history = history
         self._stored = lru_cache(maxsize=4)(_load)
@@ -150,6 +146,12 @@ class Results:
         model = model or self._models.load(self._models.active)
         return find_view(self._photos.path(record), model, self.placing)
 
+    def scale(self, record: PhotoRecord, model: Model) -> float | None:
+        """The working scale for imagery whose ground resolution is known."""
+        if record.sheet is not None:
+            return min(1.0, record.sheet.mm_per_px / model.info.ground_mm_per_px)
+        return self.view(record, model).scale
+
     def place(self, result: Result) -> "Placed | None":
         """The plants on the ground, for a sheet or a photo that can be placed."""
         record = result.record
@@ -181,12 +183,9 @@ class Results:
         """Run any model on a photo, and store nothing."""
         path = self._photos.path(record)
         try:
-            if record.sheet is not None:
-                scale = min(1, record.sheet.mm_per_px / model.info.ground_mm_per_px)
-                return model.observe(self._pictures.read(record), scale=scale)
-            view = self.view(record, model)
-            photo = self._pictures.read(record, view.at_least) if view.scale else model.read(path)
-            return model.observe(photo, scale=view.scale)
+            scale = self.scale(record, model)
+            photo = record.sheet.read(path) if record.sheet else model.read(path, scale=scale)
+            return model.observe(photo, scale=scale)
         except PhotoError as error:
             raise PhotoError(cause_of(error, path)) from error
 

@@ -88,7 +88,8 @@ class Sheet:
 
         mosaic, (left, top, width, height) = self._mosaic(path), self.core
         locate = mosaic.georeference.locator(mosaic.source_px, self.window[:2])
-        longitude, latitude = locate(np.array([left + width / 2]), np.array([top + height / 2]))
+        # Ground goes to the nearest centre, so even a short last sheet takes that of a whole core.
+        longitude, latitude = locate(np.array([left + CORE_PX / 2]), np.array([top + CORE_PX / 2]))
         core = shapely.box(left, top, left + width, top + height)
         centre = (float(longitude[0]), float(latitude[0]))
         return place_scene(name, scene, mosaic.mm_per_px, core, locate, centre)

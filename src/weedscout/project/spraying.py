@@ -1,6 +1,7 @@
 """The weed map and the prescription of a project's placed imagery, corrections included."""
 
 import io
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from weedscout.classes import NAMES, WEED_CODES
 from weedscout.errors import WeedscoutError
 from weedscout.geo.boundary import read_boundary
 from weedscout.geo.export import write_prescription
+from weedscout.geo.field import require_overlap
 from weedscout.geo.placed import Placed
 from weedscout.geo.prescription import Prescription, SprayOptions, prescribe
 from weedscout.geo.survey import Survey
@@ -67,13 +69,15 @@ def _thinned(places: np.ndarray) -> list[list[float]]:
     return places.round(8).tolist()
 
 
-def set_boundary(project: Project, path: Path | None) -> None:
-    """Take the field's boundary from a file, or do without one."""
+def set_boundary(project: Project, path: Path | None, fields: Sequence[str] = ()) -> None:
+    """Take the boundary from a file, or do without one. `fields` picks among several, by name."""
     if path is None:
         project.store.set("boundary", None)
         return
+    ground = survey(project).ground
     try:
-        boundary = read_boundary(path)
+        boundary = read_boundary(path, fields, ground)
+        require_overlap(ground, boundary)
     except WeedscoutError as error:
         raise ProjectError(f"{path.name}: {cause_of(error, path)}") from error
     project.store.set("boundary", {"name": path.name, "wkb": boundary.wkb_hex})

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -11,7 +12,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from weedscout.classes import CROP, NAMES, NO_DATA, SOIL, WEED_CODES, Mask
+from weedscout.classes import GRASS, NAMES, NO_DATA, WEED, WEED_CODES, Mask
+from weedscout.evaluation.truth import count_votes, crop_or_weed
 from weedscout.grid import cell_edges, resize_codes
 from weedscout.labels.dataset import Sample
 from weedscout.models import Model
@@ -26,7 +28,6 @@ from weedscout.project.store import ProjectError
 HELD_OUT_ONE_IN = 4
 """Every fourth marked plant of a kind is kept out, so this many of each kind are needed."""
 
-_MISSED_UNDER = 0.2
 _MOST_SHOWN = 24
 
 
@@ -55,6 +56,10 @@ def teach(project: Project, *, progress: Progress = silent) -> ModelRecord:
     current = project.models.active
     origin = project.models.get(current.parent or current.id)
     taught_on, held_out = _split(_examples(project, progress))
+    model, groups = project.models.load(origin), _by_photo(taught_on)
+    # One scale serves all the examples: that of the placed imagery, if most of them are placed.
+    known = [scale for record in groups if (scale := project.results.scale(record, model))]
+    scale = median(known) if 2 * len(known) > len(groups) else None
     with TemporaryDirectory(dir=project.store.scratch()) as scratch:
         samples = [
             Sample(
@@ -62,9 +67,9 @@ def teach(project: Project, *, progress: Progress = silent) -> ModelRecord:
                 partial(_mask_of, examples),
                 group=str(record.id),
             )
-            for record, examples in _by_photo(taught_on).items()
+            for record, examples in groups.items()
         ]
-        adapted = adapt_model(project.models.load(origin), samples, progress=progress)
+        adapted = adapt_model(model, samples, scale=scale, progress=progress)
     report = {"taught_on": len(taught_on), **_check(project, current, adapted, held_out, progress)}
     number = 1 + sum(each.parent is not None and each.kept for each in project.models.all())
     return project.models.add(adapted, f"Taught model {number}", parent=origin, check_report=report)
@@ -166,11 +171,9 @@ def _check(
 
 def _call(predicted: Mask) -> int:
     """A model's class for a region, by the rule that `evaluate` scores with."""
-    votes = np.bincount(predicted, minlength=NO_DATA + 1)
-    weed = votes[list(WEED_CODES)]
-    if votes[CROP] + weed.sum() < _MISSED_UNDER * len(predicted):
-        return SOIL
-    return CROP if votes[CROP] >= weed.sum() else WEED_CODES[int(weed.argmax())]
+    votes = count_votes(np.zeros(len(predicted), np.intp), predicted, 1)
+    call = int(crop_or_weed(votes)[0])
+    return GRASS + int(votes[0, GRASS:].argmax()) if call == WEED else call
 
 
 def _box(example: _Example) -> tuple[int, int, int]:

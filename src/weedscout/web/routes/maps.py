@@ -53,14 +53,17 @@ def spray_maps(
 
 
 @router.put("/map/boundary", status_code=204, openapi_extra=RAW_FILE)
-async def set_boundary(request: Request, project: TheProject, name: str) -> None:
-    """Set the field's boundary, from GeoJSON, KML, KMZ or a zipped shapefile."""
+async def set_boundary(request: Request, project: TheProject, name: str, field: str = "") -> None:
+    """Set the field's boundary, from GeoJSON, KML, KMZ or a zipped shapefile.
+
+    `field` names one field of a file that has several.
+    """
     from weedscout.project import spraying
 
     with TemporaryDirectory(dir=project.store.scratch()) as folder:
         path = Path(folder) / safe_file_name(name)
         await receive_file(request, path, lambda size: check_size("boundary", size))
-        await run_in_threadpool(spraying.set_boundary, project, path)
+        await run_in_threadpool(spraying.set_boundary, project, path, [field] if field else [])
 
 
 @router.delete("/map/boundary", status_code=204)

@@ -25,7 +25,7 @@ let shown;
 
 /** A page is a function that fills `main`, and stops listening when its signal aborts. */
 function showPage() {
-  const [, path = "", id] = location.hash.split("/");
+  const [, path = "", id, point] = location.hash.split("/");
   const step = STEPS.find((each) => each.path === path) ?? STEPS[0];
   const isFirst = !shown;
   shown?.abort();
@@ -35,7 +35,7 @@ function showPage() {
   fill(main);
   main.scrollTop = 0;
   if (!isFirst) main.focus({ preventScroll: true });
-  if (path === "photo") photoPage(main, shown.signal, Number(id));
+  if (path === "photo") photoPage(main, shown.signal, Number(id), point);
   else step.page(main, shown.signal);
 }
 

@@ -7,7 +7,7 @@ import { iconButton } from "../icons.js";
 import { change, onChange, project, usablePhotos, waitingPhotos } from "../state.js";
 import { FieldLayer } from "../viewer/field-layer.js";
 import { Stage } from "../viewer/stage.js";
-import { complain, downloadButton, emptyState, loading } from "../widgets.js";
+import { complain, downloadButton, emptyState, loading, notify } from "../widgets.js";
 
 const FIELDS = {
   rate: { label: "Rate", unit: "L/ha", value: 200, min: 0 },
@@ -37,6 +37,12 @@ export function mapPage(main, signal) {
   onChange(update, signal);
   update();
 }
+
+/** The library's messages name the options of the command line. */
+const inPageTerms = ({ message }) =>
+  message
+    .replace("--field", "the field name box")
+    .replace(/--([a-z]+)/g, (flag, name) => FIELDS[name]?.label ?? flag);
 
 function unplacedList() {
   const reasons = Map.groupBy(
@@ -117,12 +123,12 @@ function showMap(main, signal) {
       spray = await api("GET", `map/spray${query(chosen)}`);
       if (signal.aborted) return;
       localStorage.setItem(storageKey, JSON.stringify(chosen));
-      if (mapChanged) restage();
+      restage(mapChanged);
       mapFor = asked;
       problem.hidden = true;
       draw();
     } catch (error) {
-      Object.assign(problem, { textContent: error.message, hidden: false });
+      Object.assign(problem, { textContent: inPageTerms(error), hidden: false });
       fill(figures);
       if (!stage) fill(frame);
     }
@@ -130,13 +136,10 @@ function showMap(main, signal) {
     figures.ariaBusy = null;
   });
 
-  function restage() {
-    const next = new FieldLayer([
-      weedMap.ground,
-      ...spray.maps.all.zones.features.map((zone) => zone.geometry),
-    ]);
-    if (next.pixelsPerMetre === layer?.pixelsPerMetre) return;
-    layer = next;
+  function restage(mapChanged) {
+    const shapes = [weedMap.ground, ...spray.maps.all.zones.features.map((zone) => zone.geometry)];
+    if (!mapChanged && layer.covers(shapes)) return;
+    layer = new FieldLayer(shapes);
     staged?.abort();
     staged = new AbortController();
     stage = new Stage(fill(frame), {
@@ -261,10 +264,11 @@ function boundaryControl() {
       iconButton("close", "Remove the boundary", remove),
     );
   }
+  const fieldName = h("input", { type: "text" });
   const send = ({ target }) => {
     const [file] = target.files;
-    change("PUT", `map/boundary${query({ name: file.name })}`, file)
-      .catch(complain)
+    change("PUT", `map/boundary${query({ name: file.name, field: fieldName.value.trim() })}`, file)
+      .catch((error) => notify(inPageTerms(error), { error: true }))
       .finally(() => (target.value = ""));
   };
   const input = h("input", {
@@ -274,6 +278,7 @@ function boundaryControl() {
     onchange: send,
   });
   return [
+    h("label.field", {}, "Field name, if the file has several", fieldName),
     h("button.button", { onclick: () => input.click() }, "Choose a boundary"),
     h(
       "p.muted.small",

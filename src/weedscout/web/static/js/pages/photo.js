@@ -14,7 +14,8 @@ import { complain, emptyState, loading, notify } from "../widgets.js";
 /** How the overlay looks. It carries over from photo to photo. */
 const look = { visible: true, opacity: 0.7, hidden: new Set() };
 
-export function photoPage(main, signal, id) {
+/** `point` is the "x,y" of a plant to open the photo at. */
+export function photoPage(main, signal, id, point) {
   const showProblem = (text) =>
     fill(
       main,
@@ -31,10 +32,10 @@ export function photoPage(main, signal, id) {
   const editing = new AbortController();
   signal.addEventListener("abort", () => editing.abort());
   onChange(() => problem() && (editing.abort(), showProblem(problem())), editing.signal);
-  edit(main, editing.signal, photoById(id));
+  edit(main, editing.signal, photoById(id), point);
 }
 
-function edit(main, signal, photo) {
+function edit(main, signal, photo, point) {
   const layer = new PlantLayer([photo.width, photo.height], look);
   const enqueue = inOrder();
   const visited = new Set();
@@ -112,6 +113,10 @@ function edit(main, signal, photo) {
     const open = layer.shown.filter((plant) => !plant.checked && !visited.has(identity(plant)));
     if (!open.length) return (visited.clear(), notify("No more unchecked plants in this photo."));
     const plant = open.reduce((least, each) => (each.confidence < least.confidence ? each : least));
+    visit(plant);
+  }
+
+  function visit(plant) {
     visited.add(identity(plant));
     actions.useTool("select");
     actions.select([plant]);
@@ -195,4 +200,8 @@ function edit(main, signal, photo) {
   onChange(keepUp, signal);
   update();
   keepUp();
+  enqueue(() => {
+    const plant = layer.shown.find((each) => String(each.point) === point);
+    if (plant && !signal.aborted) visit(plant);
+  });
 }

@@ -17,11 +17,15 @@ import {
   outlinePath,
 } from "../widgets.js";
 
+const PAGE_SIZE = 24;
+const MOST_OFFERED = 96;
+
 export function reviewPage(main, signal) {
   if (!usablePhotos().length) return fill(main, needPhotos("review", "Nothing to review yet"));
   const enqueue = inOrder();
   const body = h("div");
   const undoButton = h("button.button", { onclick: undo }, icon("undo"), "Undo");
+  const seen = new Set();
   let cards = [];
   /** Each entry holds the cards of one action, a list for each request that it took. */
   let history = [];
@@ -42,7 +46,8 @@ export function reviewPage(main, signal) {
     undoButton.disabled = true;
     fill(body, loading("Picking plants"));
     try {
-      cards = (await enqueue(() => api("GET", "review"))).map((plant) => new Card(plant, mark));
+      const plants = await enqueue(() => api("GET", `review?limit=${MOST_OFFERED}`));
+      cards = notYetSeen(plants).map((plant) => new Card(plant, mark));
     } catch (error) {
       return fill(
         body,
@@ -76,6 +81,15 @@ export function reviewPage(main, signal) {
       ),
     );
     if (!signal.aborted) cards[0].element.focus();
+  }
+
+  /** Skipped plants come round again only when there are no others on offer. */
+  function notYetSeen(plants) {
+    const key = (plant) => `${plant.photo}/${identity(plant)}`;
+    if (plants.every((plant) => seen.has(key(plant)))) seen.clear();
+    const page = plants.filter((plant) => !seen.has(key(plant))).slice(0, PAGE_SIZE);
+    for (const plant of page) seen.add(key(plant));
+    return page;
   }
 
   function mark(card, name) {
@@ -209,7 +223,11 @@ class Card {
         "div.caption",
         {},
         h("span", {}, guess),
-        h("a", { href: `#/photo/${plant.photo}`, title: plant.photo_name, tabindex: -1 }, "Photo"),
+        h(
+          "a",
+          { href: `#/photo/${plant.photo}/${plant.point}`, title: plant.photo_name, tabindex: -1 },
+          "Photo",
+        ),
       ),
       h("div.choices", {}, this.buttons),
     );

@@ -30,6 +30,11 @@ export class FieldLayer {
     ];
   }
 
+  covers(geometries) {
+    const places = geometries.flatMap(ringsOf).flat().map(this.project);
+    return places.every(([x, y]) => x >= 0 && y >= 0 && x <= this.width && y <= this.height);
+  }
+
   /** `weeds` maps class names to their places. */
   set({ ground, zones, weeds }) {
     const sprayed = zones.features.filter((zone) => zone.properties.rate > 0);

@@ -1,0 +1,139 @@
+"""The JSON API, its guards, and the serve command."""
+
+import re
+import signal
+import socket
+import threading
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+
+from weedscout.classes import COLOURS, NAMES, PLANT_CODES
+from weedscout.project import photos as photo_limits
+from weedscout.web.app import create_app
+
+
+def test_posting_a_photo_gives_its_plants_and_keeps_nothing(client, project, photos):
+    answer = client.post("/api/detect", content=photos[0].read_bytes()).json()
+    assert answer["plants"] == list(project.results.get(1).scene.plants.rows())
+    assert len(project.photos.all()) == 3
+    assert not list(project.store.scratch().iterdir())
+
+
+def test_the_description_covers_the_api(client):
+    paths = client.get("/api/openapi.json").json()["paths"]
+    assert "application/octet-stream" in paths["/api/detect"]["post"]["requestBody"]["content"]
+    assert {"/api/photos/{photo}/marks", "/api/teaching", "/api/map/spray"} <= set(paths)
+
+
+def test_the_page_uses_the_colours_of_the_overlays(client):
+    styles = client.get("/css/base.css").text
+    for code in PLANT_CODES:
+        assert f"--{NAMES[code]}: #{bytes(COLOURS[code]).hex()};" in styles
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "words"),
+    [
+        ("POST", "detect", {"content": b"words"}, 422, "not a JPEG"),
+        ("POST", "detect", {"files": {"file": b"words"}}, 422, "--data-binary"),
+        ("GET", "photos/99/plants", {}, 404, "not in the project"),
+        ("GET", f"photos/{10**30}/plants", {}, 422, "photo"),
+        ("GET", "photos/1/tiles/0/50/0", {}, 404, "outside"),
+        ("PATCH", "project", {"json": {"sensitivity": 1}}, 422, "sensitivity"),
+        ("PATCH", "project", {"json": {"model": 7}}, 404, "not in the project"),
+        ("POST", "photos/1/cuts", {"json": {"points": [["NaN", 1], [2, 2]]}}, 422, "points"),
+        ("POST", "photos/1/cuts", {"content": b" " * 4_000_001}, 413, "4 MB"),
+        ("POST", "photos/1/undo", {}, 422, "nothing to undo"),
+        ("GET", "map", {}, 422, "no map to make"),
+        ("GET", "map/spray?rate=-1", {}, 422, "rate"),
+    ],
+)
+def test_bad_requests_get_a_message(client, method, path, body, status, words):
+    answer = client.request(method, f"/api/{path}", **body)
+    assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_an_upload_past_the_limit_is_refused_and_leaves_nothing(
+    client, project, monkeypatch, declared
+):
+    monkeypatch.setattr(photo_limits, "MAX_PHOTO_BYTES", 10**6)
+    body = bytes(10**6 + 1)
+    answer = client.post("/api/photos?name=a.jpg", content=body if declared else iter([body]))
+    assert (answer.status_code, "limit of 1 MB" in answer.text) == (413, True)
+    assert not list(project.store.scratch().iterdir())
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "other.example:8765"},
+        {"Host": "127.0.0.1.other.example"},
+        {"Host": "192.0.2.1:8765"},
+        {"Host": "[broken"},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:9999"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_other_sites_are_refused(client, project, headers):
+    assert client.delete("/api/photos/1", headers=headers).status_code == 403
+    assert client.get("/api/project", headers=headers).status_code == 403
+    assert len(project.photos.all()) == 3
+
+
+def test_with_a_token_every_request_needs_it(project):
+    app = create_app(project, token="secret", names=["Barn"])
+    with TestClient(app, base_url="http://barn:8765") as phone:
+        for path in ("/", "/?token=wröng", "/js/main.js", "/api/project", "/api/openapi.json"):
+            assert phone.get(path).status_code == 401
+        assert phone.get("/api/status", headers={"Authorization": "Bearer secret"}).is_success
+        assert str(phone.get("/?token=secret").url) == "http://barn:8765/"
+        assert phone.get("/api/project").is_success
+        assert phone.get("/api/project", headers={"Host": "other.example"}).status_code == 403
+
+
+def test_teaching_reports_progress_and_can_be_cancelled(
+    client, project, mark_some, wait_for, monkeypatch
+):
+    go_on = threading.Event()
+
+    def slow(model, samples, *, progress, scale):
+        progress("Learning", 1, 5)
+        go_on.wait(60)
+        progress("Learning", 2, 5)
+
+    def now():
+        return client.get("/api/status").json()["teaching"]
+
+    client.post("/api/teaching")
+    assert "Mark at least" in wait_for(lambda: now()["error"])
+    monkeypatch.setattr("weedscout.adapt.adapt_model", slow)
+    mark_some(project)
+    client.post("/api/teaching")
+    wait_for(lambda: now()["stage"] == "Learning")
+    assert client.post("/api/teaching").status_code == 409
+    client.delete("/api/teaching")
+    go_on.set()
+    wait_for(lambda: now()["state"] == "cancelled")
+    assert len(project.models.all()) == 1
+
+
+def test_on_the_network_the_command_prints_a_token_and_stops_cleanly(serve, project):
+    server = serve(project.folder, "--host", "0.0.0.0")
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{20,}", server.link)
+    with httpx.Client(trust_env=False, follow_redirects=True, timeout=120) as browser:
+        assert browser.get(f"http://127.0.0.1:{server.port}/api/status").status_code == 401
+        assert "<title>weedscout" in browser.get(server.link).text
+    server.process.send_signal(signal.SIGINT)
+    assert server.process.wait(60) == 0
+
+
+def test_a_port_in_use_gets_one_line_and_no_project(run, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        outcome = run("serve", tmp_path / "new", "--port", taken.getsockname()[1])
+    assert outcome.status == 1 and "already in use" in outcome.err
+    assert not (tmp_path / "new").exists()

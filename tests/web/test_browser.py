@@ -1,0 +1,345 @@
+"""The whole job in real Chromium, against the real command, on real photos."""
+
+import base64
+import csv
+import os
+import re
+import shutil
+import zipfile
+
+import cv2
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import weedscout
+from weedscout.classes import CROP, GRASS, NO_DATA
+from weedscout.labels import read_dataset
+from weedscout.project import Project
+
+PATIENCE_MS = 45_000
+DESKTOP = {"viewport": {"width": 1200, "height": 800}}
+PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens tabs. A script error, a blocked resource or a request elsewhere fails the test."""
+    contexts, faults = [], []
+
+    def open_tab(server, path="", device=DESKTOP):
+        def watch(request):
+            if not request.url.startswith((server.link, "blob:", "data:")):
+                faults.append(request.url)
+
+        contexts.append(browser.new_context(reduced_motion="reduce", **device))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        page.on("request", watch)
+        # Printed once the port is held, so this waits for the server if it has to.
+        page.goto(f"{server.link}#/{path}")
+        return page
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def step(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+
+def count_of(page, name):
+    return page.locator(f".filter[data-class={name}] .count")
+
+
+def saved(page, route):
+    """Waits, at the end of a block, for a correction to be stored."""
+    return page.expect_response(lambda answer: answer.url.endswith(route) and answer.ok)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        button(page, name).click()
+    return started.value.path()
+
+
+def on_screen(page, size):
+    """From photo pixels to the screen, while the viewer shows the whole photo."""
+    expect(count_of(page, "crop")).to_have_text(re.compile(r"\d"))
+    box = page.get_by_role("application").bounding_box()
+    room, corner = np.array([box["width"], box["height"]]), np.array([box["x"], box["y"]])
+    scale = (room / size).min()
+    return lambda point: (corner + room / 2 + (point - np.divide(size, 2)) * scale).tolist()
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=4)
+    page.mouse.up()
+
+
+def deepest(area):
+    """The point furthest inside an area, away from the edges where the viewer's buttons are."""
+    inner = np.zeros(area.shape, np.uint8)
+    inner[90:-60, 60:-90] = area[90:-60, 60:-90]
+    return np.array(cv2.minMaxLoc(cv2.distanceTransform(inner, cv2.DIST_L2, 3))[3])
+
+
+def test_adding_photos_by_dialog_folder_and_drop(serve, open_page, photos, tmp_path):
+    page = open_page(serve(tmp_path / "project"))
+    expect(button(page, "Try the demo field")).to_be_visible()
+    name = '<img src=x onerror="throw 1">.jpg'
+    with page.expect_file_chooser() as dialog:
+        button(page, "Add photos").click()
+    dialog.value.set_files(
+        [
+            {"name": "notes.jpg", "mimeType": "image/jpeg", "buffer": b"sown on Monday"},
+            {"name": name, "mimeType": "image/jpeg", "buffer": photos[0].read_bytes()},
+        ]
+    )
+    expect(page.locator(".failures li")).to_contain_text(re.compile("notes.jpg.*not a JPEG"))
+    expect(page.locator(".photo-card h2")).to_have_text([name])
+
+    for inner in ("images/a.jpg", "masks/a.png", ".DS_Store"):
+        (tmp_path / "north" / inner).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(photos[1], tmp_path / "north" / inner)
+    with page.expect_file_chooser() as dialog:
+        button(page, "Add a folder").click()
+    dialog.value.set_files(tmp_path / "north")
+    expect(page.locator(".photo-card")).to_have_count(2)
+
+    dropped = page.evaluate_handle(
+        """(text) => {
+          const transfer = new DataTransfer();
+          const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+          transfer.items.add(new File([bytes], "dropped.jpg"));
+          return transfer;
+        }""",
+        base64.b64encode(photos[2].read_bytes()).decode(),
+    )
+    page.dispatch_event("main", "drop", {"dataTransfer": dropped})
+    expect(page.locator(".photo-card h2")).to_have_text([name, "north/images/a.jpg", "dropped.jpg"])
+    expect(page.locator(".photo-card table")).to_have_count(3)
+    counts = Project(tmp_path / "project").results.get(3).scene.counts()
+    expect(page.locator(".photo-card").nth(1).locator("td").first).to_have_text(str(counts["crop"]))
+
+    button(page, "Remove dropped.jpg").click()
+    button(page, "Remove").click()
+    expect(page.locator(".photo-card")).to_have_count(2)
+
+
+def test_looking_and_correcting_through_a_reload_a_second_tab_and_a_killed_server(
+    serve, open_page, project
+):
+    def class_at(point):
+        return project.results.get(1).scene.mask[point[1], point[0]]
+
+    def overlay_is_drawn(drawn):
+        page.wait_for_function(
+            """(drawn) => {
+              const canvas = document.querySelector(".stage-overlay");
+              const all = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+              return all.data.some(Boolean) === drawn;
+            }""",
+            arg=drawn,
+        )
+
+    server = serve(project.folder)
+    page = open_page(server)
+    page.get_by_role("link", name="plot-1.jpg").click()
+    scene = project.results.get(1).scene
+    screen = on_screen(page, scene.size)
+    maize, bare = deepest(scene.mask == CROP), deepest(scene.mask == 0)
+
+    overlay_is_drawn(True)
+    page.keyboard.press("o")
+    overlay_is_drawn(False)
+    page.get_by_role("slider", name="Opacity").fill("0.4")
+    overlay_is_drawn(True)
+    page.get_by_label("Show Crop").uncheck()
+    page.mouse.click(*screen(maize))
+    expect(page.locator(".selection")).not_to_contain_text("Selected: crop")
+    page.get_by_label("Show Crop").check()
+
+    with saved(page, "/project"):
+        page.get_by_role("slider", name="Sensitivity").fill("0.02")
+    lenient = project.results.get(1, sensitivity=0.02).scene.counts()
+    expect(count_of(page, "crop")).to_have_text(str(lenient["crop"]))
+
+    page.mouse.click(*screen(maize))
+    expect(page.locator(".selection")).to_contain_text("Selected: crop")
+    with saved(page, "/marks"):
+        page.keyboard.press("g")
+    assert class_at(maize) == GRASS
+    with saved(page, "/undo"):
+        page.keyboard.press("Control+z")
+    assert class_at(maize) == CROP
+
+    button(page, "Box").click()
+    drag(page, screen(np.array([20, 100])), screen(np.subtract(scene.size, 20)))
+    expect(page.locator(".selection")).to_contain_text("plants selected")
+    with saved(page, "/marks"):
+        button(page, "Not a plant").click()
+    assert class_at(maize) == 0
+
+    across, down = np.diag([40, 30])
+    page.keyboard.press("p")
+    page.keyboard.press("g")
+    with saved(page, "/strokes"):
+        drag(page, screen(bare - across), screen(bare + across))
+    brushed = project.results.get(1).scene.counts()["grass"]
+    page.keyboard.press("s")
+    with saved(page, "/cuts"):
+        drag(page, screen(bare - down), screen(bare + down))
+    expect(count_of(page, "grass")).to_have_text(str(brushed + 1))
+
+    page.reload()
+    expect(count_of(page, "grass")).to_have_text(str(brushed + 1))
+    server.kill()
+    expect(page.get_by_text("The server does not answer")).to_be_visible()
+    server.start()
+    expect(page.get_by_text("The server does not answer")).to_be_hidden()
+    other = open_page(server, "photo/1")
+    expect(count_of(other, "grass")).to_have_text(str(brushed + 1))
+    expect(other.get_by_role("slider", name="Sensitivity")).to_have_value("0.02")
+    button(other, "Undo").click()
+    expect(count_of(page, "grass")).to_have_text(str(brushed))
+
+
+def test_reviewing_teaching_and_downloading(serve, open_page, project, mark_some, tmp_path):
+    server = serve(project.folder)
+    page = open_page(server, "teach")
+    expect(button(page, "Teach this field")).to_be_disabled()
+
+    step(page, "Review")
+    expect(page.locator(".plant-card").first).to_be_focused()
+    first = project.summaries.least_certain(1)[0]
+    with saved(page, "/marks"):
+        page.keyboard.press("c")
+    assert project.results.get(first["photo"]).label_mask()[tuple(first["point"][::-1])] == CROP
+    with saved(page, "/undo"):
+        page.keyboard.press("z")
+    assert project.history.corrected_photos() == []
+
+    mark_some(project)
+    marks = project.results.get(1).label_mask()
+    step(page, "Teach")
+    button(page, "Teach this field").click()
+    button(page, "Go back").click()
+    button(page, "Teach this field").click()
+    expect(page.get_by_role("row", name="Crop called crop")).to_contain_text(
+        re.compile(r"\d of \d")
+    )
+    server.kill()
+    server.start()
+    page.reload()
+    button(page, "Keep the new model").click()
+    expect(page.get_by_role("listitem").filter(has_text="In use")).to_contain_text("Taught model 1")
+
+    step(page, "Download")
+    rows = list(csv.DictReader(download(page, "plants.csv").read_text().splitlines()))
+    assert len(rows) == sum(len(project.results.get(photo).scene.plants) for photo in (1, 2, 3))
+    assert weedscout.load_model(download(page, "model.onnx")).info.trained_on[-1].endswith("plants")
+    for label_format in ("Masks", "COCO"):
+        with zipfile.ZipFile(download(page, label_format)) as archive:
+            archive.extractall(tmp_path / label_format)
+        said = (marks != NO_DATA) & (marks != 0)
+        exported = read_dataset(tmp_path / label_format).samples[0].mask()
+        assert np.array_equal(exported[said], marks[said])
+
+    step(page, "Teach")
+    button(page, "Use Bundled maize model").click()
+    expect(page.get_by_role("listitem").filter(has_text="In use")).to_contain_text("Bundled")
+
+
+def test_the_spray_map_of_an_orthomosaic(serve, open_page, mosaic, tmp_path):
+    page = open_page(serve(tmp_path / "project"), "map")
+    page.get_by_role("link", name="Add imagery").click()
+    with page.expect_file_chooser() as dialog:
+        button(page, "Add photos").click()
+    dialog.value.set_files(mosaic)
+    expect(page.locator(".photo-card")).to_have_count(2)
+    step(page, "Spray map")
+    sprayed = page.locator(".spray-figures dd").first
+    expect(sprayed).to_have_text(re.compile(r"^\d\d\.\d m²"))
+    page.get_by_label("Cell").fill("0.1")
+    page.get_by_label("Margin").fill("0")
+    expect(sprayed).to_have_text(re.compile(r"^[0-5]\.\d m²"))
+
+    page.get_by_label("Rate").fill("0")
+    expect(page.get_by_role("alert")).to_contain_text("Rate must lie between")
+    expect(button(page, "Download the prescription")).to_be_disabled()
+    page.get_by_label("Rate").fill("123")
+    with zipfile.ZipFile(download(page, "Download the prescription")) as archive:
+        assert "TASKDATA/TASKDATA.XML" in archive.namelist()
+        assert re.search(r'"rate": 123\b', archive.read("summary.json").decode())
+
+
+def test_correcting_by_keyboard_alone(serve, open_page, project):
+    page = open_page(serve(project.folder))
+    link = page.get_by_role("link", name="plot-1.jpg")
+    expect(link).to_be_visible()
+    for _ in range(9):
+        page.keyboard.press("Tab")
+    expect(link).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(count_of(page, "crop")).to_have_text(re.compile(r"\d"))
+    for keys, route in (("n b", "/marks"), ("p c Enter ArrowLeft ArrowUp Enter", "/strokes")):
+        with saved(page, route):
+            for key in keys.split():
+                page.keyboard.press(key)
+    mark, stroke = project.history.corrections(1)
+    assert (mark.code, stroke.code, len(stroke.points)) == (3, CROP, 3)
+    page.keyboard.press("]")
+    expect(page.get_by_role("heading", level=1)).to_have_text("plot-2.jpg")
+
+
+def test_the_demo_field_on_a_phone(serve, open_page, tmp_path):
+    page = open_page(serve(tmp_path / "project"), device=PHONE)
+    button(page, "Try the demo field").tap()
+    expect(page.locator(".photo-card table")).to_have_count(6)
+    for name, landmark in [
+        ("Review", ".plant-card"),
+        ("Teach", ".stats"),
+        ("Spray map", ".empty"),
+        ("Download", ".downloads"),
+        ("Photos", ".photo-card"),
+    ]:
+        step(page, name)
+        expect(page.locator(landmark).first).to_be_visible()
+        assert page.locator("main").evaluate("(main) => main.scrollWidth") <= 375
+
+    page.get_by_role("link", name="demo-field-1.jpg").tap()
+    project = Project(tmp_path / "project")
+    scene = project.results.get(1).scene
+    plant = deepest(scene.mask > 0)
+    page.touchscreen.tap(*on_screen(page, scene.size)(plant))
+    with saved(page, "/marks"):
+        button(page, "Not a plant").tap()
+    assert project.results.get(1).scene.mask[plant[1], plant[0]] == 0

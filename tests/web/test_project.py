@@ -1,0 +1,195 @@
+"""Projects from Python: photos, corrections, teaching and exports."""
+
+import csv
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import weedscout
+from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, SOIL
+from weedscout.labels import read_dataset
+from weedscout.models import BUNDLED
+from weedscout.project import Pick, Project, ProjectError, exports, teach
+
+
+def class_at(project, photo, plant):
+    x, y = plant["point"]
+    return project.results.get(photo).scene.mask[y, x]
+
+
+def unpacked(archive):
+    with zipfile.ZipFile(archive) as file:
+        file.extractall(archive.with_suffix(""))
+    return read_dataset(archive.with_suffix(""))
+
+
+def test_results_are_those_of_detect_and_the_slider_runs_no_model(project, photos, model):
+    project.photos.path(project.photos.get(1)).unlink()
+    observation = model.observe(model.read(photos[0]))
+    for sensitivity in (0.1, 0.9):
+        project.results.sensitivity = sensitivity
+        assert (project.results.get(1).scene.mask == observation.scene(sensitivity).mask).mean() > (
+            0.9999
+        )
+
+
+def test_undo_and_redo_outlast_reopening(project, largest):
+    plant = largest(project, 1)[0]
+    project.edit.mark(1, [Pick(*plant["point"])], GRASS)
+    project.edit.mark(1, [Pick(*plant["point"])], SOIL)
+    project.history.undo(1)
+    again = Project(project.folder)
+    assert class_at(again, 1, plant) == GRASS
+    again.history.redo(1)
+    assert class_at(project, 1, plant) == SOIL
+    with pytest.raises(ProjectError, match="nothing to redo"):
+        again.history.redo(1)
+
+
+def test_a_pick_from_an_outdated_view_is_refused_whole(project, largest):
+    first, second = largest(project, 1)[:2]
+    picks = [Pick(*first["point"]), Pick(*second["point"], second["area_px"] + 1)]
+    with pytest.raises(ProjectError, match="has changed"):
+        project.edit.mark(1, picks, SOIL)
+    assert project.history.corrections(1) == []
+
+
+def test_review_gives_the_least_certain_unchecked_plants_of_all_photos(project):
+    plants = project.summaries.least_certain(60)
+    confidences = [plant["confidence"] for plant in plants]
+    assert confidences == sorted(confidences)
+    assert len({plant["photo"] for plant in plants}) > 1
+    project.edit.mark(plants[0]["photo"], [Pick(*plants[0]["point"])], SOIL)
+    assert project.summaries.least_certain(59) != plants[:59]
+    assert [each["point"] for each in project.summaries.least_certain(59)] == [
+        each["point"] for each in plants[1:]
+    ]
+
+
+@pytest.mark.parametrize("label_format", ["masks", "coco"])
+def test_labels_claim_only_the_plants_that_were_checked(project, largest, tmp_path, label_format):
+    project.edit.mark(2, [Pick(*largest(project, 2)[0]["point"])], BROADLEAF)
+    exports.write_labels(project, tmp_path / "labels.zip", label_format=label_format)
+    [sample] = unpacked(tmp_path / "labels.zip").samples
+    mask, shown = sample.mask(), project.results.get(2).scene.mask
+    assert sample.photo.name == "plot-2.jpg"
+    assert set(np.unique(mask)) == {SOIL, BROADLEAF, NO_DATA}
+    assert np.array_equal(mask == SOIL, shown == SOIL)
+
+
+def test_labels_are_whole_for_a_confirmed_photo_or_when_asked(project, tmp_path):
+    with pytest.raises(ProjectError, match="no labels yet"):
+        exports.write_labels(project, tmp_path / "none.zip")
+    shown = project.results.get(1).scene.mask
+    exports.write_labels(project, tmp_path / "all.zip", unchecked=True)
+    project.edit.confirm(1)
+    exports.write_labels(project, tmp_path / "confirmed.zip")
+    everything, confirmed = unpacked(tmp_path / "all.zip"), unpacked(tmp_path / "confirmed.zip")
+    assert (len(everything.samples), len(confirmed.samples)) == (3, 1)
+    assert np.array_equal(everything.samples[0].mask(), shown)
+    assert np.array_equal(confirmed.samples[0].mask(), shown)
+
+
+def test_names_stay_text_and_never_become_paths(tmp_path, photos):
+    project = Project(tmp_path / "a" / "project")
+    names = ["../../=cmd().jpg", "..\\..\\=cmd().jpg", "/" + "é" * 3000 + ".jpg"]
+    added = [project.photos.add(photo, name)[0] for photo, name in zip(photos, names, strict=True)]
+    assert [each.name for each in added[:2]] == ["=cmd().jpg", "=cmd() (2).jpg"]
+    assert project.photos.add(photos[0], "again.jpg") == added[:1]
+    assert all(project.folder in path.parents for path in tmp_path.rglob("*.jpg"))
+
+    exports.write_summary(project, tmp_path / "summary.csv")
+    assert (tmp_path / "summary.csv").read_text().splitlines()[1].startswith("'=cmd().jpg,")
+    exports.write_labels(project, tmp_path / "labels.zip", unchecked=True)
+    assert len(unpacked(tmp_path / "labels.zip").samples) == 3
+
+
+def test_bad_files_are_listed_with_their_cause(project, photos, data, tmp_path):
+    (tmp_path / "cut.jpg").write_bytes(photos[0].read_bytes()[:20_000])
+    (tmp_path / "notes.txt").write_text("sown on Monday")
+    for path in (tmp_path / "cut.jpg", tmp_path / "notes.txt", data / "drone/ortho-small.tif"):
+        project.photos.add(path)
+    exports.write_summary(project, tmp_path / "summary.csv")
+    rows = csv.DictReader((tmp_path / "summary.csv").read_text().splitlines())
+    errors = {row["image"]: row["error"] for row in rows}
+    assert errors["plot-1.jpg"] == ""
+    assert errors["cut.jpg"] == "truncated or damaged"
+    assert errors["notes.txt"].startswith("not a JPEG")
+    assert errors["ortho-small.tif"].startswith("too coarse")
+
+
+def test_a_turned_photo_is_shown_upright(project, photos, tmp_path):
+    with Image.open(photos[0]) as image:
+        exif, upright = image.getexif(), np.asarray(image)
+        exif[0x0112] = 6
+        image.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "turned.jpg", exif=exif)
+    [record] = project.photos.add(tmp_path / "turned.jpg")
+    (tmp_path / "tile.jpg").write_bytes(project.pictures.tile(record, 0, 1, 0))
+    tile = np.asarray(Image.open(tmp_path / "tile.jpg"), int)
+    assert record.size == upright.shape[1::-1]
+    assert abs(tile - upright[:512, 512:1024]).mean() < 10
+
+
+def test_removing_a_photo_takes_its_files_and_corrections(project):
+    project.edit.confirm(1)
+    path = project.photos.path(project.photos.get(1))
+    project.photos.remove(1)
+    assert not path.exists() and not list(project.folder.glob("cache/*/1.*"))
+    assert project.history.corrected_photos() == []
+
+
+def test_teaching_keeps_plants_out_and_never_touches_corrections(project, mark_some, monkeypatch):
+    with pytest.raises(ProjectError, match="at least 4 crop plants and 4 weeds"):
+        teach(project)
+    mark_some(project)
+    marks = project.results.get(1).label_mask()
+    given, adapt = [], import_module("weedscout.adapt").adapt_model
+
+    def spy(model, samples, **options):
+        given.extend(sample.mask() for sample in samples)
+        return adapt(model, samples, **options)
+
+    monkeypatch.setattr("weedscout.adapt.adapt_model", spy)
+    candidate = teach(project)
+    scores = candidate.check_report["scores"]
+    assert scores["crop"]["plants"] >= 1 and scores["weed"]["plants"] >= 1
+    assert not any((mask == SOIL).any() for mask in given)
+    all_marks = [project.results.get(photo).label_mask() for photo in (1, 2, 3)]
+    assert 0 < sum((each == CROP).sum() for each in given) < (np.hstack(all_marks) == CROP).sum()
+    assert project.models.active.id == 1
+
+    project.models.use(candidate.id)
+    said = (marks != NO_DATA) & (marks != SOIL)
+    assert np.array_equal(project.results.get(1).scene.mask[said], marks[said])
+    assert Project(project.folder, model=BUNDLED).models.active.id == candidate.id
+    assert weedscout.load_model(project.models.path(candidate)).data != BUNDLED.read_bytes()
+
+
+def test_a_folder_of_other_things_or_of_a_later_format_is_left_alone(project, photos):
+    with pytest.raises(ProjectError, match="not a weedscout project"):
+        Project(photos[0].parent)
+    assert sorted(photos[0].parent.iterdir()) == photos
+    with closing(sqlite3.connect(project.folder / "project.sqlite")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(ProjectError, match="newer weedscout"):
+        Project(project.folder)
+
+
+def test_a_project_of_format_1_opens(tmp_path):
+    for folder in ("models", "photos"):
+        (tmp_path / folder).mkdir()
+    shutil.copy(BUNDLED, tmp_path / "models" / "first.onnx")
+    Image.new("RGB", (200, 100), (135, 110, 90)).save(tmp_path / "photos" / "bare.png")
+    with closing(sqlite3.connect(tmp_path / "project.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("project-format-1.sql").read_text())
+    result = Project(tmp_path).results.get(1)
+    assert result.scene.counts() == {"crop": 1, "grass": 1, "broadleaf": 0, "weed": 0}
+    assert result.scene.mask[50, [50, 150]].tolist() == [CROP, GRASS]
+    assert result.layer.complete

@@ -1,5 +1,6 @@
 """Timing contestants fairly: in turns, so that a busy moment costs them alike."""
 
+import os
 import subprocess
 import sys
 import time
@@ -7,6 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import TypeVar
+
+from benchmarks.inputs import CACHE
 
 Item = TypeVar("Item")
 
@@ -46,7 +49,12 @@ def seconds_each(
 def process_cost(*arguments: object) -> Cost:
     """Run Python with these arguments, from its start to its exit."""
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    # An installed package has its bytecode, so compiling must not be timed again and again.
+    environment = os.environ | {
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode"),
+    }
+    finished = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if finished.returncode:
         raise SystemExit(finished.stderr)
     seconds, peak_bytes = map(float, finished.stdout.split())

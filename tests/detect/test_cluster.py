@@ -56,31 +56,37 @@ def test_the_result_equals_the_local_one_when_a_worker_and_then_the_scheduler_di
         save(f"in/{shift}.jpg", shift)
     (tmp_path / "in/empty.jpg").touch()
     place = {"crs": "EPSG:32633", "transform": rasterio.Affine(0.002, 0, 5e5, 0, -0.002, 53e5)}
+    strip = np.tile(np.moveaxis(field[:64], 2, 0), 26)
     with rasterio.open(
-        "in/mosaic.tif", "w", "GTiff", 1440, 352, 3, dtype="uint8", **place
+        "mosaic.tif", "w", "GTiff", *strip.shape[:0:-1], 3, dtype="uint8", **place
     ) as mosaic:
-        mosaic.write(np.tile(np.moveaxis(field, 2, 0), 3))
+        mosaic.write(strip)
+    inputs = ["mosaic.tif", "in"]
 
     def results(folder):
         files = contents(tmp_path / folder)
         assert files.pop("survey.gpkg")  # it holds the time of writing
         return files
 
-    def kill_after_two(process):
-        return lambda outcome: outcome.input.name == "1" and process.kill()
+    def kill_after_two(process, stage):
+        return lambda now, done, total: (
+            now.startswith(stage) and 2 <= done < total and process.kill()
+        )
 
-    local = detect_files("in", "local", model)
+    local = detect_files(inputs, "local", model)
     remote = detect_files(
-        "in", "remote", model, scheduler=address, on_outcome=kill_after_two(worker)
+        inputs, "remote", model, scheduler=address, progress=kill_after_two(worker, "tiles")
     )
     assert worker.poll() is not None
-    assert [outcome.input.label for outcome in remote.failures] == ["empty.jpg"]
+    assert [outcome.input.label for outcome in remote.failures] == ["in/empty.jpg"]
     assert remote.outcomes == local.outcomes
     assert results("remote") == results("local")
 
     with pytest.raises(WeedscoutError, match="lost the scheduler"):
-        detect_files("in", "cut", model, scheduler=address, on_outcome=kill_after_two(scheduler))
-    assert "Resumed" in run("detect", "in", "-o", "cut").out
+        detect_files(
+            inputs, "cut", model, scheduler=address, progress=kill_after_two(scheduler, "Detecting")
+        )
+    assert "Resumed" in run("detect", *inputs, "-o", "cut").out
     assert results("cut") == results("local")
 
 

@@ -1,0 +1,150 @@
+"""weedscout train"""
+
+import shutil
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich import box
+from rich.table import Table
+
+from weedscout.cli.common import ClassFlags, DataFolders, complain, out, progress_display
+from weedscout.cli.flags import flag_groups
+from weedscout.cli.region_options import RegionFlags
+from weedscout.errors import ModelError, OutputError, require_extra
+from weedscout.evaluation.summary import MAIN_COLUMNS, shown
+from weedscout.files import check_writable
+from weedscout.models import load_model
+
+if TYPE_CHECKING:
+    from weedscout.labels import DataSet
+    from weedscout.training.pixel import Trained
+
+
+@flag_groups
+def train(
+    data: DataFolders,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
+    method: Annotated[
+        str, typer.Option(help="pixel, lbp-svm, vgg16, vgg19, xception or shape-svm.")
+    ] = "pixel",
+    classes: ClassFlags = None,
+    model: Annotated[
+        Path | None,
+        typer.Option("--model", "-m", help="The pixel model to start from. Default: the bundled."),
+    ] = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Adapt to one field from a few marked plants.")
+    ] = False,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Train this many steps, however long they take.")
+    ] = None,
+    working_size: Annotated[
+        int | None,
+        typer.Option(
+            min=32,
+            max=8192,
+            help="The longer side that photos are reduced to. "
+            "Default: chosen from the plants; 2048 for region methods.",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="For the split and the training.")] = 0,
+    *,
+    region: RegionFlags,
+) -> None:
+    """Train a model on labelled folders."""
+    from weedscout.labels import describe, parse_class_flags, read_dataset
+
+    method = method.lower()
+    if output.suffix.lower() != ".onnx":
+        raise OutputError(f"{output}: a model file's name must end in .onnx")
+    if method != "pixel":
+        if model or quick or steps:
+            raise ModelError(f"--model, --quick and --steps do not apply to {method}")
+        options = region.options(method)
+        require_extra("train", "sklearn", "onnx")
+    elif quick:
+        region.refuse("--quick", but=["seed"])
+        if steps:
+            raise ModelError("--steps does not apply to --quick")
+    else:
+        region.refuse("pixel", but=["seed", "working_size"])
+        require_extra("train", "torch", "timm", "onnx")
+    check_writable(output)
+
+    mapping = parse_class_flags(classes)
+    with progress_display() as progress:
+        datasets = [read_dataset(folder, mapping, progress=progress) for folder in data]
+    for line in (line for dataset in datasets for line in describe(dataset)):
+        out.print(line, soft_wrap=True)
+
+    began = time.monotonic()
+    if method != "pixel":
+        from weedscout.training.region import train_region_model, training_summary
+
+        with progress_display() as progress:
+            result = train_region_model(method, datasets, options, progress=progress)
+        result.save(output)
+        out.print(training_summary(result), soft_wrap=True)
+    elif quick:
+        from weedscout.adapt import adapt_model
+
+        samples = [s for dataset in datasets for s in dataset.samples if s.split != "test"]
+        with progress_display() as progress:
+            result = adapt_model(load_model(model), samples, seed=seed, progress=progress)
+        result.save(output)
+        out.print(f"Learnt from {result.info.trained_on[-1]}.")
+    else:
+        _fine_tune(datasets, output, model, working_size, steps, seed)
+    out.print(f"Wrote {output} after {time.monotonic() - began:.0f} s", soft_wrap=True)
+
+
+def _fine_tune(
+    datasets: list["DataSet"],
+    output: Path,
+    start: Path | None,
+    working_size: int | None,
+    steps: int | None,
+    seed: int,
+) -> None:
+    from weedscout.training.pixel import train_pixel_model
+
+    checkpoints = output.with_name(f".{output.name}.checkpoints")
+    try:
+        with progress_display() as progress:
+            trained = train_pixel_model(
+                datasets,
+                start=load_model(start),
+                working_size=working_size,
+                steps=steps,
+                seed=seed,
+                checkpoints=checkpoints,
+                progress=progress,
+            )
+    except KeyboardInterrupt:
+        complain("interrupted; run the same command again to resume")
+        raise
+    trained.model.save(output)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+    _print_outcome(trained)
+
+
+def _print_outcome(trained: "Trained") -> None:
+    info = trained.model.info
+    if trained.resumed:
+        out.print("Resumed an interrupted run.")
+    out.print(
+        f"Trained on {trained.training_photos} photos at a working size of {info.working_size} px. "
+        f"Classes: {', '.join(info.classes)}.",
+        soft_wrap=True,
+    )
+    if trained.validation_photos:
+        out.print(f"Scores on {trained.validation_photos} photos that were held out:")
+    else:
+        out.print("Too few photos to hold one out. These scores, on the training photos, flatter:")
+    table = Table("score", "before", "after", box=box.SIMPLE_HEAD)
+    for key, title in [*((each.key, each.title) for each in MAIN_COLUMNS), ("accuracy",) * 2]:
+        if trained.after[key] is not None:
+            table.add_row(title, shown(key, trained.before[key]), shown(key, trained.after[key]))
+    out.print(table)

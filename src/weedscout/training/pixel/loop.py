@@ -1,0 +1,193 @@
+"""The training loop: a fixed schedule, averaged weights, and checkpoints to resume from."""
+
+import copy
+import math
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import cv2
+import torch
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from weedscout.files import atomic
+from weedscout.progress import Progress, silent
+from weedscout.training.pixel.lighting import relight
+from weedscout.training.pixel.loss import plant_loss
+from weedscout.training.pixel.network import PlantNet, best_device
+from weedscout.training.pixel.scenes import SceneMixer
+
+CHECKPOINT_SECONDS = 20
+REPLAY_SCENES = 4000
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how hard to train."""
+
+    steps: int
+    batch: int
+    rate: float
+    minutes: float = math.inf
+    """On a machine too slow for all the steps, the schedule is squeezed into this time."""
+    weight_decay: float = 0.02
+    fresh: int | None = None
+    """New scenes per step, where a GPU outruns the mixing: the rest of the batch is replayed."""
+    frozen_statistics: bool = False
+    """Keep the batch-norm statistics, which small batches from one field would spoil."""
+    workers: int | None = None
+
+
+def fit(
+    network: PlantNet,
+    mixer: SceneMixer,
+    schedule: Schedule,
+    *,
+    checkpoint: Path | None = None,
+    judge: Callable[[PlantNet], float] | None = None,
+    progress: Progress = silent,
+) -> PlantNet:
+    """Train, and return the running average of the weights, on the CPU.
+
+    `judge` scores the average at each fifth of the schedule. The best is returned, and training
+    stops once two scores in a row have fallen. An existing `checkpoint` is resumed from.
+    """
+    device = best_device()
+    torch.backends.cudnn.benchmark = True
+    run = _Run(network.to(device, memory_format=torch.channels_last), schedule)  # type: ignore[call-overload]
+    if checkpoint and checkpoint.exists():
+        run.restore(checkpoint)
+    started = time.monotonic() - run.seconds
+    saved = time.monotonic()
+    for rgb, mask in _batches(mixer, schedule, run.step, device):
+        if run.finished:
+            break
+        run.learn(rgb, mask)
+        run.seconds = time.monotonic() - started
+        if judge and run.done >= (len(run.scores) + 1) / 5:
+            run.note(judge(run.average))
+        if checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:
+            run.save(checkpoint)
+            saved = time.monotonic()
+        try:
+            progress("Training", round(run.done * schedule.steps), schedule.steps)
+        except BaseException:
+            if checkpoint:
+                run.save(checkpoint)
+            raise
+    if run.best:
+        run.average.load_state_dict(run.best)
+    return run.average.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+
+
+class _Run:
+    """Everything that changes during training."""
+
+    def __init__(self, network: PlantNet, schedule: Schedule) -> None:
+        self.network = network.train(not schedule.frozen_statistics)
+        self.average = copy.deepcopy(network).eval().requires_grad_(False)
+        self.schedule = schedule
+        parameters = list(network.parameters())
+        self.optimiser = torch.optim.AdamW(
+            [
+                {"params": [each for each in parameters if each.ndim > 1]},
+                {"params": [each for each in parameters if each.ndim == 1], "weight_decay": 0},
+            ],
+            weight_decay=schedule.weight_decay,
+            fused=True,
+        )
+        self.weights, self.averaged = _numbers(network), _numbers(self.average)
+        self.step = 0
+        self.seconds = 0.0
+        self.scores: list[float] = []
+        self.best: dict[str, Tensor] = {}
+
+    @property
+    def done(self) -> float:
+        """The share of the schedule that has passed."""
+        # The clock gets a late start, so that it never touches a run that will finish in time.
+        by_clock = (self.seconds / (60 * self.schedule.minutes) - 0.2) / 0.8
+        return min(1.0, max(self.step / self.schedule.steps, by_clock))
+
+    @property
+    def finished(self) -> bool:
+        falling = len(self.scores) > 2 and max(self.scores[-2:]) < max(self.scores) - 0.02
+        return self.done >= 1 or falling
+
+    def learn(self, rgb: Tensor, mask: Tensor) -> None:
+        warm = min(1.0, (self.step + 1) / min(200, 0.05 * self.schedule.steps + 1))
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.schedule.rate * warm * (0.51 + 0.49 * math.cos(math.pi * self.done))
+        with torch.autocast(rgb.device.type, torch.bfloat16, enabled=rgb.is_cuda):
+            logits = self.network(rgb)
+        self.optimiser.zero_grad()
+        plant_loss(logits, mask).backward()
+        nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
+        self.optimiser.step()
+        self.step += 1
+        # The average spans roughly the last tenth of the steps so far.
+        torch._foreach_lerp_(self.averaged, self.weights, 10 / (self.step + 9))
+
+    def note(self, score: float) -> None:
+        # A few validation photos are noisy, so a near tie goes to the longer-trained weights.
+        if score >= max(self.scores, default=score) - 0.01:
+            self.best = copy.deepcopy(self.average.state_dict())
+        self.scores.append(score)
+
+    def _parts(self) -> dict[str, Any]:
+        return {"network": self.network, "average": self.average, "optimiser": self.optimiser}
+
+    def save(self, path: Path) -> None:
+        state = {name: part.state_dict() for name, part in self._parts().items()}
+        with atomic(path) as draft:
+            torch.save({**state, "run": (self.step, self.seconds, self.scores, self.best)}, draft)
+
+    def restore(self, path: Path) -> None:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+        self.step, self.seconds, self.scores, self.best = state["run"]
+
+
+def _numbers(network: nn.Module) -> list[Tensor]:
+    return [each for each in network.state_dict().values() if each.is_floating_point()]
+
+
+def _one_thread(worker: int) -> None:
+    cv2.setNumThreads(0)
+
+
+def _batches(
+    mixer: SceneMixer, schedule: Schedule, first_step: int, device: torch.device
+) -> Iterator[tuple[Tensor, Tensor]]:
+    fresh = schedule.fresh or schedule.batch
+    spare_cores = min(15, (os.cpu_count() or 1) - 1) if device.type == "cuda" else 0
+    loader = DataLoader(
+        cast(Any, mixer),
+        batch_size=fresh,
+        sampler=range(first_step * fresh, schedule.steps * fresh),
+        num_workers=spare_cores if schedule.workers is None else schedule.workers,
+        worker_init_fn=_one_thread,
+        pin_memory=device.type == "cuda",
+    )
+    generator = torch.Generator(device)
+    slots = REPLAY_SCENES // fresh * fresh if schedule.fresh else fresh
+    store = torch.empty((slots, mixer.side, mixer.side, 4), dtype=torch.uint8, device=device)
+    for made, (rgb, mask) in enumerate(loader):
+        generator.manual_seed(mixer.seed * 1_000_003 + first_step + made)
+        slot = made * fresh % slots
+        store[slot : slot + fresh, ..., :3] = rgb.to(device, non_blocking=True)
+        store[slot : slot + fresh, ..., 3] = mask.to(device, non_blocking=True)
+        scenes = store
+        if schedule.fresh:
+            filled = min(slots, (made + 1) * fresh)
+            drawn = torch.randint(filled, (schedule.batch,), device=device, generator=generator)
+            scenes = store[drawn].rot90(made % 4, (1, 2))
+        mask = scenes[..., 3].contiguous()
+        rgb = scenes[..., :3].permute(0, 3, 1, 2).float().contiguous()
+        rgb = relight(rgb, mask, mixer.variety.harshness, generator)
+        yield rgb.contiguous(memory_format=torch.channels_last), mask

@@ -1,0 +1,56 @@
+"""The training loss, which cares about plants more than about pixels."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, SOIL, WEED
+from weedscout.models.maps import CELL
+from weedscout.training.pixel.network import Logits
+
+LABEL_SMOOTHING = 0.02
+
+
+def plant_loss(logits: Logits, mask: Tensor) -> Tensor:
+    """The loss for a batch of class-code masks; code 255 adds nothing to it."""
+    mask = mask[:, None]
+    labelled = mask != NO_DATA
+    plant = (labelled & (mask != SOIL)).float()
+    crop, grass, broadleaf, untyped = (
+        functional.avg_pool2d((mask == code).float(), CELL)
+        for code in (CROP, GRASS, BROADLEAF, WEED)
+    )
+    weed = grass + broadleaf + untyped
+    kind = logits.kind.float()
+    return (
+        _outline_loss(logits.plant.float(), plant, labelled, crop + weed)
+        + _two_class_loss(kind[:, :1], crop, weed)
+        + 0.4 * _two_class_loss(kind[:, 1:], grass, broadleaf)
+    )
+
+
+def _nearby(cover: Tensor) -> Tensor:
+    """The share of the ground within about 40 px that a class covers."""
+    blocks = functional.avg_pool2d(functional.avg_pool2d(cover, 4), 5, 1, 2)
+    return functional.interpolate(blocks, scale_factor=4, mode="bilinear")
+
+
+def _outline_loss(logit: Tensor, plant: Tensor, labelled: Tensor, cover: Tensor) -> Tensor:
+    # A lone seedling has few pixels, so each of them counts for more.
+    loneliness = functional.interpolate((_nearby(cover) + 0.02).rsqrt(), scale_factor=CELL)
+    weight = labelled * (1 + plant * (0.5 * loneliness - 0.3))
+    entropy = functional.binary_cross_entropy_with_logits(logit, plant, weight)
+    chance = logit.sigmoid() * labelled
+    overlap = (2 * (chance * plant).sum((1, 2, 3)) + 200) / ((chance + plant).sum((1, 2, 3)) + 200)
+    return 3 * entropy + (1 - overlap).mean()
+
+
+def _two_class_loss(logit: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    """Cross-entropy in which both classes weigh about the same, and small plants count."""
+    weights = [cover * (_nearby(cover) + 0.01).pow(-0.8) for cover in (first, second)]
+    whole = weights[0].sum() + weights[1].sum() + 1
+    loss = torch.zeros((), device=logit.device)
+    for sign, weight in zip((-1, 1), weights, strict=True):
+        entropy = functional.softplus(sign * logit) - LABEL_SMOOTHING * sign * logit
+        loss = loss + (weight * entropy).sum() / (1.6 * weight.sum() + 0.2 * whole)
+    return loss

@@ -1,0 +1,41 @@
+import numpy as np
+
+from weedscout.models.maps import CELL, Maps
+from weedscout.models.pieces import find_pieces
+
+MAIZE, GRASS, BROADLEAF = (4, 0), (-4, 4), (-4, -4)
+
+
+def pieces_of(*patches):
+    """Patches are (left, top, width, height) in cells, and logits of crop and of grass."""
+    plant, kind = np.zeros((32, 32), np.uint8), np.zeros((2, 32, 32), np.float32)
+    for (left, top, width, height), logits in patches:
+        plant[top : top + height, left : left + width] = 1
+        kind[:, top : top + height, left : left + width] = np.reshape(logits, (2, 1, 1))
+    pieces, logits = find_pieces(Maps(plant.repeat(CELL, 0).repeat(CELL, 1), kind, kind))
+    return sorted(zip((pieces.area // CELL**2).tolist(), (logits[:, 0] > 0).tolist(), strict=True))
+
+
+def test_specks_are_dropped():
+    assert pieces_of(((0, 0, 1, 1), GRASS), ((9, 9, 2, 2), GRASS)) == [(4, False)]
+
+
+def test_a_doubtful_leaf_tip_stays_with_its_plant():
+    assert pieces_of(((0, 0, 10, 4), MAIZE), ((10, 0, 2, 4), (-0.6, 3))) == [(48, True)]
+
+
+def test_a_plant_is_not_speckled():
+    specks = [((x, x, 1, 1), GRASS) for x in (2, 5, 8)]
+    assert pieces_of(((0, 0, 10, 10), BROADLEAF), *specks) == [(100, False)]
+
+
+def test_a_weed_that_touches_maize_stays_its_own_plant():
+    assert pieces_of(((0, 0, 20, 8), MAIZE), ((20, 0, 3, 3), GRASS)) == [(9, False), (160, True)]
+
+
+def test_grass_that_touches_a_broadleaf_weed_stays_its_own_plant():
+    assert pieces_of(((0, 0, 8, 8), BROADLEAF), ((8, 0, 5, 5), GRASS)) == [(25, False), (64, False)]
+
+
+def test_plants_at_opposite_edges_do_not_touch():
+    assert len(pieces_of(((28, 0, 4, 4), (0.1, 0)), ((0, 0, 4, 6), (-0.1, 0)))) == 2

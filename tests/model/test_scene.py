@@ -1,0 +1,76 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from weedscout import Scene, WeedscoutError
+from weedscout.photo import Photo
+from weedscout.scene import Observation
+
+
+def photo_of(width, height):
+    return Photo(np.zeros((2, 2, 3), np.uint8), (width, height))
+
+
+@given(st.integers(0, 10**6), st.integers(1, 24), st.integers(1, 24), st.floats(1, 4))
+def test_the_table_describes_the_mask_exactly(seed, columns, rows, zoom):
+    rng = np.random.default_rng(seed)
+    pieces = rng.integers(0, 6, (rows, columns), dtype=np.int32) * (
+        rng.random((rows, columns)) < 0.6
+    )
+    probabilities = rng.dirichlet(np.ones(4) * 0.4, 5).astype(np.float32)
+    size = round(columns * zoom), round(rows * zoom)
+    scene = Observation(photo_of(*size), pieces, probabilities).scene()
+
+    expected = []
+    for code in (1, 2, 3, 4):
+        _, _, boxes, centres = cv2.connectedComponentsWithStats((scene.mask == code).view(np.uint8))
+        expected += [(code, *b, *(c + 0.5)) for b, c in zip(boxes[1:], centres[1:], strict=True)]
+    p = scene.plants
+    found = zip(p.code, p.left, p.top, p.width, p.height, p.area_px, p.x, p.y, strict=True)
+    assert scene.mask.shape == size[::-1]
+    assert np.allclose(sorted(found), sorted(expected))
+
+
+def touching_pair():
+    pieces = np.array([[1, 1, 2, 2]], np.int32)
+    probabilities = np.array([[0.9, 0.1, 0, 0], [0.3, 0.2, 0.5, 0]], np.float32)
+    return Observation(photo_of(4, 1), pieces, probabilities)
+
+
+@pytest.mark.parametrize(
+    ("sensitivity", "names", "confidence"),
+    [
+        (0.2, ["crop"], [0.6]),
+        (0.5, ["crop", "broadleaf"], [0.9, 0.7]),
+        (0.95, ["grass", "broadleaf"], [0.1, 0.7]),
+    ],
+)
+def test_sensitivity_moves_plants_from_crop_to_weed(sensitivity, names, confidence):
+    plants = touching_pair().scene(sensitivity).plants
+    assert plants.names.tolist() == names
+    assert plants.confidence == pytest.approx(confidence)
+
+
+@pytest.mark.parametrize("sensitivity", [0, 1, -1, 50, float("nan")])
+def test_a_sensitivity_outside_its_range_is_refused(sensitivity):
+    with pytest.raises(WeedscoutError, match="between 0 and 1"):
+        touching_pair().scene(sensitivity)
+
+
+def test_plants_filter_like_an_array():
+    plants = touching_pair().scene().plants
+    assert plants[plants.is_weed].left.tolist() == [2]
+    assert plants[-1].names.tolist() == ["broadleaf"]
+    assert [plant.id[0] for plant in plants] == [1, 2]
+
+
+def test_cover_is_a_share_of_the_visible_ground():
+    rgba = np.full((10, 10, 4), 255, np.uint8)
+    rgba[5:, :, 3] = 0
+    mask = np.zeros((10, 10), np.uint8)
+    mask[0] = 2
+    scene = Scene.from_mask(Photo.from_array(rgba), mask)
+    assert scene.cover() == {"crop": 0, "grass": 0.2, "broadleaf": 0, "weed": 0}
+    assert (scene.mask[5:] == 255).all()

@@ -23,10 +23,13 @@ class Scripted(Model):
         self.plants = np.array(plants, np.float32)
 
     def read(self, source):
-        return Photo.from_array(np.full((4, 4 * len(self.plants), 3), int(source.stem), np.uint8))
+        shown = 255 if source.stem == "row" else int(source.stem)
+        return Photo.from_array(np.full((4, 4 * len(self.plants), 3), shown, np.uint8))
 
     def observe(self, photo, *, scale=None):
         numbers = np.arange(1, len(self.plants) + 1) * self.plants.any(axis=1)
+        if (shown := photo.rgb[0, 0, 0]) != 255:
+            numbers[numbers != shown + 1] = 0
         return Observation(photo, row_of(numbers).astype(np.int32), self.plants)
 
     def classify(self, photo):
@@ -38,20 +41,25 @@ def row_of(values):
 
 
 def photo_of(*codes):
-    return [Sample(Path("0.png"), lambda: row_of(codes), "0")]
+    return [Sample(Path("row.png"), lambda: row_of(codes), "0")]
 
 
 def pictures_of(*codes):
     return [Sample(Path(f"{i}.png"), lambda: None, str(i), code) for i, code in enumerate(codes)]
 
 
+@pytest.fixture(params=["pixel", "vgg16"])
+def info(request, model):
+    return model.info.model_copy(update={"method": request.param})
+
+
 both = pytest.mark.parametrize("samples_of", [photo_of, pictures_of])
 
 
 @both
-def test_grass_against_broadleaf_ignores_crop_and_counts_the_missed_apart(model, samples_of):
+def test_grass_against_broadleaf_ignores_crop_and_counts_the_missed_apart(info, samples_of):
     plants = [(0.9, 0.08, 0.02, 0), (0, 0.4, 0.6, 0), (0, 0, 0, 0), (0, 0.1, 0.9, 0), (0, 1, 0, 0)]
-    found = score_model(Scripted(model.info, *plants), samples_of(2, 2, 2, 3, 4))
+    found = score_model(Scripted(info, *plants), samples_of(2, 2, 2, 3, 4))
     assert found["grass_broadleaf_balanced_accuracy"] == pytest.approx((1 / 2 + 1) / 2)
     assert found["grass_broadleaf_balanced_accuracy_strict"] == pytest.approx((1 / 3 + 1) / 2)
     assert found["grass_broadleaf_counts"]["grass"] == {"total": 3, "right": 1, "missed": 1}
@@ -59,23 +67,23 @@ def test_grass_against_broadleaf_ignores_crop_and_counts_the_missed_apart(model,
 
 
 @both
-def test_a_model_without_weed_types_has_no_score_for_them(model, samples_of):
-    found = score_model(Scripted(model.info, (0, 0, 0, 1), (0, 0, 0, 1)), samples_of(2, 3))
+def test_a_model_without_weed_types_has_no_score_for_them(info, samples_of):
+    found = score_model(Scripted(info, (0, 0, 0, 1), (0, 0, 0, 1)), samples_of(2, 3))
     assert found["grass_broadleaf_balanced_accuracy"] is None
     assert found["weeds_found"] == 1
 
 
 @both
-def test_the_curve_trades_missed_weeds_for_crop_hit(model, samples_of):
-    scripted = Scripted(model.info, *[(p, 0, 0, 1 - p) for p in (0.95, 0.6, 0.7, 0.2)])
+def test_the_curve_trades_missed_weeds_for_crop_hit(info, samples_of):
+    scripted = Scripted(info, *[(p, 0, 0, 1 - p) for p in (0.95, 0.6, 0.7, 0.2)])
     found = score_model(scripted, samples_of(1, 1, 4, 4), curve=(0.1, 0.5, 0.65, 0.9))
     points = [(each["weeds_found"], each["crop_hit"]) for each in found["sensitivity_curve"]]
     assert points == [(0, 0), (0.5, 0), (0.5, 0.5), (1, 0.5)]
 
 
 @both
-def test_calibration(model, samples_of):
-    scripted = Scripted(model.info, *[(p, 0, 0, 1 - p) for p in (0.95, 0.05, 0.75, 0.75, 0.0)])
+def test_calibration(info, samples_of):
+    scripted = Scripted(info, *[(p, 0, 0, 1 - p) for p in (0.95, 0.05, 0.75, 0.75, 0.0)])
     calibration = score_model(scripted, samples_of(1, 4, 1, 4, 0))["calibration"]
     assert calibration["plants"] == 4
     assert calibration["ece"] == pytest.approx((0.05 + 0.25) / 2)
@@ -85,6 +93,11 @@ def test_calibration(model, samples_of):
 def test_pictures_have_no_pixel_scores(model):
     found = score_model(Scripted(model.info, (1, 0, 0, 0)), pictures_of(1))
     assert (found["crop_iou"], found["soil_hit"], found["crop_hit"]) == (None, None, 0)
+
+
+def test_a_pixel_model_gives_a_picture_the_class_with_the_most_pixels(model):
+    scripted = Scripted(model.info, (1, 0, 0, 0), (0.4, 0, 0.6, 0), (0.4, 0, 0.6, 0))
+    assert score_model(scripted, [Sample(Path("row.png"), list, "a", 3)])["accuracy"] == 1
 
 
 def test_pooled_accuracy_counts_only_folders_with_typed_weeds(model):

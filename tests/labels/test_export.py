@@ -61,6 +61,16 @@ def test_pycocotools_sees_the_same_plants_and_holes(field, tmp_path, capsys):
     assert sum(each["area"] for each in coco.anns.values()) == (field.truth > 0).sum()
 
 
+def test_what_detect_exports_reads_back_as_its_masks(run, data, tmp_path):
+    photo = data / "maize/at-loam/images/at-loam-00.jpg"
+    assert run("detect", photo, "--export", "coco", "--export", "yolo", "-o", tmp_path).status == 0
+    masks, coco, yolo = (read_dataset(tmp_path / name) for name in (".", "coco", "yolo"))
+    assert (masks.format, coco.format, yolo.format) == ("masks", "COCO", "YOLO")
+    assert masks.samples[0].mask().any()
+    for exported in (coco, yolo):
+        assert np.array_equal(exported.samples[0].mask(), masks.samples[0].mask())
+
+
 def test_nothing_is_written_outside_the_folder(field, tmp_path):
     field.photo()
     with pytest.raises(OutputError), export_labels("coco", tmp_path / "set") as add:

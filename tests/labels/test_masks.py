@@ -80,6 +80,13 @@ def test_a_cvat_label_map_names_the_colours(field):
     assert field.read().samples[0].split == "val"
 
 
+def test_a_label_map_without_colours_means_the_voc_palette(field):
+    palette = np.array([[0, 0, 0], [128, 0, 0], [0, 128, 0], [128, 128, 0]], np.uint8)
+    field.mask("SegmentationClass/a.png", palette[field.truth])
+    field.write("labelmap.txt", "background:::\ncrop:::\ngrass:::\nbroadleaf:::\n")
+    assert field.reads_back()
+
+
 def test_a_roboflow_class_list_names_the_values(field):
     field.mask("images/a_mask.png", np.array([0, 3, 1, 2], np.uint8)[field.truth])
     rows = "Pixel Value, Class\n0, background\n1, grass\n2, broadleaf\n3, maize\n"

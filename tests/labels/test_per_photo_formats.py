@@ -142,3 +142,16 @@ def test_labelme_circles_masks_and_holes(field):
     assert (mask == 1).sum() == pytest.approx(np.pi * 100 - 16, abs=6)
     assert (mask[3:8, 50:55] == 4 * np.eye(5)).all()
     assert "Points and lines" in field.read().notes[0]
+
+
+@pytest.mark.parametrize("form", ["Pascal VOC", "LabelMe"])
+def test_a_file_that_failed_to_save_leaves_its_photo_out(field, form):
+    field.photo()
+    field.photo("images/b.png")
+    label = field.label(form)
+    label.with_stem("b").touch()
+    assert field.reads_back()
+    assert "b.png" in field.read().notes[0]
+    label.write_text("")
+    with pytest.raises(LabelError, match=f"{label.name}: the file is empty"):
+        field.read()

@@ -10,8 +10,9 @@ import numpy as np
 
 from weedscout.classes import NO_DATA
 from weedscout.errors import ModelError
-from weedscout.evaluation.measures import Measures, call_picture
+from weedscout.evaluation.measures import Measures
 from weedscout.evaluation.mistakes import Mistake, keep_worst, photo_mistake, picture_mistake
+from weedscout.evaluation.pictures import Verdict
 from weedscout.grid import resize_codes
 from weedscout.labels import DataSet, Sample, describe
 from weedscout.models import Model
@@ -125,11 +126,11 @@ def _measure(sample: Sample, runs: list[tuple[Model, Result]]) -> None:
             measures.add_photo(truth, observation, scene)
             mistake = photo_mistake(sample.photo.name, photo.rgb, truth, scene.grid_mask, measures)
         else:
-            probabilities = model.classify(photo)
+            verdict = Verdict.of(model, photo)
+            called = verdict.call(sensitivity)
             measures.seconds.append(time.perf_counter() - start)
-            measures.add_picture(sample.code, probabilities)
-            called = call_picture(probabilities, sensitivity)
-            sureness = float(probabilities[called - 1])
+            measures.add_picture(sample.code, verdict)
+            sureness = float(verdict.probabilities[called - 1])
             mistake = picture_mistake(sample.photo.name, photo.rgb, sample.code, called, sureness)
         result.measures.merge(measures)
         keep_worst(result.worst, mistake)

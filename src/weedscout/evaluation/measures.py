@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from weedscout.classes import BROADLEAF, CROP, GRASS, NAMES, NO_DATA, SOIL, WEED, Mask, is_weed
 from weedscout.evaluation.calibration import Calibration
+from weedscout.evaluation.pictures import Verdict
 from weedscout.evaluation.scores import Tally, count_pairs, share
 from weedscout.evaluation.truth import SMALLEST_REGION, Regions, count_votes, crop_or_weed, is_seen
 from weedscout.grid import resize_codes
@@ -42,12 +43,12 @@ class Measures:
                 calls = crop_or_weed(regions.votes(observation.scene(sensitivity).grid_mask))
                 tally.regions += count_pairs(regions.codes, calls)
 
-    def add_picture(self, true: int, probabilities: NDArray[np.float32]) -> None:
+    def add_picture(self, true: int, verdict: Verdict) -> None:
         """Count a picture of one plant."""
-        called = call_picture(probabilities, self.sensitivity)
+        called, probabilities = verdict.call(self.sensitivity), verdict.probabilities
         self.tally.add_picture(true, called)
         for sensitivity, tally in self.curve.items():
-            tally.add_picture(true, call_picture(probabilities, sensitivity))
+            tally.add_picture(true, verdict.call(sensitivity))
         if true in _TYPES:
             self.weed_types[
                 true, SOIL if called == SOIL else _likelier_type(*probabilities[1:3])
@@ -129,14 +130,6 @@ class Measures:
                 for code in _TYPES
             },
         }
-
-
-def call_picture(probabilities: NDArray[np.float32], sensitivity: float) -> int:
-    """The likeliest class of a picture, with the crop's odds weighed by the sensitivity."""
-    if not probabilities.any():
-        return SOIL
-    weights = np.array([1 - sensitivity, sensitivity, sensitivity, sensitivity])
-    return CROP + int((probabilities * weights).argmax())
 
 
 def _likelier_type(grass: NDArray[Any], broadleaf: NDArray[Any]) -> NDArray[np.intp]:

@@ -45,7 +45,8 @@ class Regions:
             where = np.flatnonzero(area)
             if len(where) == 0:
                 continue
-            parts = cv2.connectedComponents(area.view(np.uint8), connectivity=8)[1].ravel()[where]
+            _, labels = cv2.connectedComponents(area.view(np.uint8), connectivity=8)
+            parts = np.asarray(labels, np.int32).ravel()[where]
             large = np.bincount(parts) * round(1 / SMALLEST_REGION) >= truth.size
             kept = large[parts]
             regions.append((np.cumsum(large) + len(codes) - 1)[parts[kept]])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from json import JSONDecodeError
 from pathlib import Path
 
 from weedscout.classes import Mask
@@ -48,6 +49,8 @@ def blame(place: str | Path) -> Iterator[None]:
         raise LabelError(f"{place}: {error} is missing") from error
     except UnicodeDecodeError as error:
         raise LabelError(f"{place}: not UTF-8 text; save it again as UTF-8") from error
+    except JSONDecodeError as error:
+        raise LabelError(f"{place}: not valid JSON: {error}") from error
     except OSError as error:
         raise LabelError(f"{place}: {error.strerror or error}") from error
     except (ValueError, SyntaxError) as error:

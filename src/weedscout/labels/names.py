@@ -43,6 +43,8 @@ def map_names(
     chosen = {_key(name): _code_of_class(name, target) for name, target in classes.items()}
     codes: dict[str, int] = {}
     for name in found:
+        if re.search(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]", name):  # a terminal would act on them
+            raise LabelError(f"{found[name]}: the name {name!r} holds control characters")
         code = chosen.get(_key(name), obvious.get(name, _known_code(name)))
         if code is not None:
             codes[name] = code

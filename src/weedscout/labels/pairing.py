@@ -40,7 +40,7 @@ class Pairing:
 
     def files_per_photo(self, suffix: str, word: str) -> list[Path]:
         """The files of a format that `word` marks, and those beside a photo that have lost it."""
-        files = self._listing.with_suffix(suffix)
+        files = [path for path in self._listing.with_suffix(suffix) if path.stat().st_size]
         marked = {path for path in files if mentions(path, word)}
         return [path for path in files if marked and (path in marked or self.is_beside_photo(path))]
 

@@ -71,6 +71,9 @@ def _recognise(reading: Reading) -> tuple[ModuleType, list[Path]]:
         for other, files in found[1:]:
             reading.notes.append(f"{other.NAME} labels, such as {files[0]}, are not read as well")
         return found[0]
+    for path in listing.with_suffix(".json", ".xml"):
+        if path.stat().st_size == 0:
+            raise LabelError(f"{path}: the file is empty")
     if files := class_folders.find(reading):
         return class_folders, files
     raise LabelError(

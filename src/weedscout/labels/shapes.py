@@ -102,7 +102,7 @@ class Runs:
 
     @property
     def points(self) -> Points:
-        return as_points([self.corner, np.add(self.corner, self.size)])
+        return as_points([(0, 0), self.size]) + self.corner
 
     def paint(self, mask: Mask, code: int) -> None:
         lengths = self.counts[1::2]

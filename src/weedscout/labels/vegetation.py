@@ -61,5 +61,6 @@ def _greenness(rgb: Rgb) -> NDArray[np.float32]:
 
 def _grown(seeds: NDArray[np.bool_], area: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The connected parts of an area that hold more than a speck of seeds."""
-    count, parts = cv2.connectedComponents(area.view(np.uint8), connectivity=8)
+    count, labels = cv2.connectedComponents(area.view(np.uint8), connectivity=8)
+    parts = np.asarray(labels, np.int32)
     return (np.bincount(parts[seeds & area], minlength=count) >= _SPECK)[parts]

@@ -26,7 +26,9 @@ def find_legend(folder: Path, listing: Listing) -> dict[str, str]:
             if (place / name).is_file():
                 lines = (line.strip() for line in text_of(place / name).splitlines())
                 with blame(place / name):
-                    return read([line for line in lines if line and line[0] != "#"])
+                    if legend := read([line for line in lines if line and line[0] != "#"]):
+                        return legend
+                    raise ValueError("lists no classes")
     return {}
 
 
@@ -36,15 +38,23 @@ def _cvat(lines: list[str]) -> dict[str, str]:
     for index, line in enumerate(lines):
         name, colour, *_ = line.rsplit(":", 3)
         legend[str(index)] = name
-        if colour:
-            legend[colour_name(int(level) for level in colour.split(","))] = name
+        legend[colour_name(map(int, colour.split(",")) if colour else _voc_colour(index))] = name
     return legend
+
+
+def _voc_colour(index: int) -> list[int]:
+    """Pascal VOC's palette, which deals the bits of an index out to red, green and blue."""
+    return [sum((index >> (3 * i + band) & 1) << (7 - i) for i in range(3)) for band in range(3)]
 
 
 def _roboflow(lines: list[str]) -> dict[str, str]:
     """Rows of `Pixel Value, Class` under that header."""
-    rows = csv.reader(lines[1:], skipinitialspace=True)
-    return {str(int(value)): name.strip() for value, name in rows}
+    rows = csv.DictReader([line.lower() for line in lines[:1]] + lines[1:], skipinitialspace=True)
+    try:
+        filled = (row for row in rows if row["pixel value"] or row["class"])
+        return {f"{float(row['pixel value']):g}": row["class"].strip() for row in filled}
+    except (KeyError, ValueError, AttributeError) as error:
+        raise ValueError("expected rows such as '1, maize' under 'Pixel Value, Class'") from error
 
 
 def _labelme(lines: list[str]) -> dict[str, str]:

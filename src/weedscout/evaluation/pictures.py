@@ -1,0 +1,39 @@
+"""What a model makes of a picture of one plant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.classes import CROP, PLANT_CODES, SOIL
+from weedscout.models import Model
+from weedscout.photo import Photo
+from weedscout.scene import Observation
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The probabilities of crop, grass, broadleaf and weed, all zero if no plant was seen."""
+
+    probabilities: NDArray[np.float32]
+    observation: Observation | None = None
+
+    @classmethod
+    def of(cls, model: Model, photo: Photo) -> "Verdict":
+        """A region model classifies the picture whole; a pixel model looks as `detect` would."""
+        if model.info.method != "pixel":
+            return cls(model.classify(photo))
+        seen = model.observe(photo)
+        area = np.bincount(seen.pieces.ravel(), minlength=len(seen.probabilities) + 1)[1:]
+        return cls((area @ seen.probabilities / max(1, area.sum())).astype(np.float32), seen)
+
+    def call(self, sensitivity: float) -> int:
+        """The class with the most pixels, or the likeliest with the crop's odds so weighed."""
+        if not self.probabilities.any():
+            return SOIL
+        if self.observation is None:
+            votes = self.probabilities * np.array([1 - sensitivity, *[sensitivity] * 3])
+        else:
+            plants = self.observation.scene(sensitivity).plants
+            votes = np.bincount(plants.code - CROP, plants.area_px, len(PLANT_CODES))
+        return CROP + int(votes.argmax())

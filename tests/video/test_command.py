@@ -134,6 +134,7 @@ def test_a_pan_across_a_real_photo_counts_what_the_still_shows(data, model, fold
     tracker = Tracker(model, scale=1)
     for _ in tracker.follow(rgb[top : top + 576] for top in tops + tops[-2::-1] * and_back):
         pass
-    still = model.detect(rgb, scale=1).plants
-    assert len(still) >= 10
-    assert sum(tracker.counts().values()) == pytest.approx(len(still), rel=0.1)
+    # A few specks come and go when the still itself is shifted by a pixel or two.
+    still = np.mean([len(model.detect(rgb[shift:], scale=1).plants) for shift in (0, 1, 3)])
+    assert still >= 10
+    assert sum(tracker.counts().values()) == pytest.approx(still, rel=0.1)

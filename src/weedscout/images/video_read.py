@@ -8,7 +8,7 @@ import av
 import cv2
 import numpy as np
 from av.sidedata.sidedata import Type as SideData
-from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorPrimaries, ColorTrc, Interpolation, VideoReformatter
 
 from weedscout.classes import Rgb
 from weedscout.errors import PhotoError
@@ -19,6 +19,8 @@ MAX_FRAME_PIXELS = 8192 * 8192
 # FFmpeg goes by content, not by name, and a playlist would make it open other files.
 _CONTAINERS = "mov,avi,matroska,asf,mpeg,mpegts,mpegvideo,h264,hevc,mjpeg,jpeg_pipe"
 _HDR = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
+# The quick conversion repeats colour samples in blocks, and rounds green down.
+_EXACT_COLOUR = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 _USUAL_RATE = 30
 
 
@@ -145,6 +147,8 @@ class VideoFile:
             picture,
             width=width,
             format="rgb24",
+            # FFmpeg's tone mapping gives wrong colours with the exact flags.
+            interpolation=None if hdr else _EXACT_COLOUR,
             dst_color_trc=ColorTrc.BT709 if hdr else None,
             dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
         )

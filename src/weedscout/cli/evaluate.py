@@ -81,24 +81,27 @@ def _distinct(names: list[str], paths: list[Path]) -> list[str]:
 
 
 def _print_scores(metrics: dict[str, Any]) -> None:
-    """Print a table for the terminal, or in Markdown for a file or pipe."""
+    """Print a Markdown table for a file or pipe, and on a terminal a narrow table per folder."""
     columns = columns_of(metrics)
-    several = len(metrics["models"]) > 1
-    table = Table(
-        box=box.SIMPLE_HEAD if out.is_terminal else box.MARKDOWN, collapse_padding=out.is_terminal
-    )
-    for title in ("folder", "model") if several else ("folder",):
-        table.add_column(title, overflow="fold")
-    for title in ("photos", *(column.title for column in columns)):
-        table.add_column(
-            "\n".join(title.rsplit(" ", 1)) if out.is_terminal else title,
-            justify="right",
-            no_wrap=True,
-        )
+    if out.is_terminal:
+        for folder, models in by_folder(metrics):
+            table = _table([folder], list(models), box.SIMPLE_HEAD)
+            for column in columns:
+                values = (shown(column.key, scores[column.key]) for scores in models.values())
+                table.add_row(column.title, *values)
+            out.print(table)
+        return
+    table = _table(["folder", "model"], ["photos", *(each.title for each in columns)], box.MARKDOWN)
     for folder, models in by_folder(metrics):
         for name, scores in models.items():
             values = (shown(column.key, scores[column.key]) for column in columns)
-            table.add_row(folder, *[name] * several, str(scores["photos"]), *values)
-    # At its natural width, so that a narrow console never cuts a figure short.
+            table.add_row(folder, name, str(scores["photos"]), *values)
     table.width = out.measure(table, options=out.options.update_width(1000)).maximum
     out.print(table, crop=False)
+
+
+def _table(names: list[str], figures: list[str], lines: box.Box) -> Table:
+    table = Table(box=lines)
+    for title in (*names, *figures):
+        table.add_column(title, justify="left" if title in names else "right", overflow="fold")
+    return table

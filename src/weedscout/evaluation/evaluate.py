@@ -96,7 +96,7 @@ def _notes_on(dataset: DataSet, models: Mapping[str, Model]) -> list[str]:
     notes = describe(dataset)
     chosen = dataset.held_out
     if len(chosen) < len(dataset.samples):
-        split = f"its {chosen[0].split} split, {len(chosen)} photos"
+        split = f"its {chosen[0].split} split: {len(chosen)} of the photos"
         return [*notes, f"{dataset.name} is evaluated on {split}"]
     return notes + [
         f"{name} was trained on a set called {dataset.name}: if it is this one, a new field "

@@ -42,8 +42,8 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> Scores:
     with atomic(folder / "metrics.json") as draft:
         draft.write_text(json.dumps(metrics, indent=2, allow_nan=False) + "\n", encoding="utf-8")
     subtitle = (
-        f"{', '.join(evaluation.results)} on {', '.join(metrics['folders'])}: "
-        f"{metrics['photos']:,} photos, sensitivity {evaluation.sensitivity:g}"
+        f"{', '.join(evaluation.results)} on {', '.join(metrics['folders'])}, at "
+        f"sensitivity {evaluation.sensitivity:g}"
     )
     blocks = _blocks(evaluation, metrics)
     page.write_report(folder / "report.html", "Evaluation", blocks, subtitle=subtitle)

@@ -58,5 +58,6 @@ def describe(dataset: DataSet) -> list[str]:
         for name, target in dataset.names.items()
         if name != target and name != str(CODES.get(target, NO_DATA))
     ]
-    summary = f"{dataset.name}: {len(dataset.samples)} photos, {dataset.format}"
+    count = len(dataset.samples)
+    summary = f"{dataset.name}: {count} photo{'s' * (count != 1)}, {dataset.format}"
     return [f"{summary}; reading {', '.join(renamed)}" if renamed else summary, *dataset.notes]

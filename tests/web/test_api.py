@@ -11,6 +11,7 @@ from fastapi.testclient import TestClient
 
 from weedscout.classes import COLOURS, NAMES, PLANT_CODES
 from weedscout.project import photos as photo_limits
+from weedscout.project import teaching
 from weedscout.web.app import create_app
 
 
@@ -111,7 +112,7 @@ def test_teaching_reports_progress_and_can_be_cancelled(
 
     client.post("/api/teaching")
     assert "Mark at least" in wait_for(lambda: now()["error"])
-    monkeypatch.setattr("weedscout.adapt.adapt_model", slow)
+    monkeypatch.setattr(teaching, "adapt_model", slow)
     mark_some(project)
     client.post("/api/teaching")
     wait_for(lambda: now()["stage"] == "Learning")

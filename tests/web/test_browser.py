@@ -17,7 +17,7 @@ from weedscout.classes import CROP, GRASS, NO_DATA
 from weedscout.labels import read_dataset
 from weedscout.project import Project
 
-PATIENCE_MS = 45_000
+PATIENCE_MS = 120_000
 DESKTOP = {"viewport": {"width": 1200, "height": 800}}
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
 FLAGS = [

@@ -45,6 +45,11 @@ def test_the_sheets_cover_the_mosaic_once(field):
     assert summary["surveyed_ha"] == pytest.approx(6 * 0.896 / 1e4, rel=0.01)
 
 
+def test_removing_a_sheet_removes_its_mosaic(field):
+    field.photos.remove(2)
+    assert field.photos.all() == [] and not list(field.folder.glob("photos/*"))
+
+
 def test_the_prescription_follows_corrections(field, tmp_path):
     assert spraying.prescription(field, OPTIONS).maps["all"].sprayed_ha > 0
     clear_weeds(field)

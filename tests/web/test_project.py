@@ -5,7 +5,6 @@ import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ import weedscout
 from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, SOIL
 from weedscout.labels import read_dataset
 from weedscout.models import BUNDLED
-from weedscout.project import Pick, Project, ProjectError, exports, teach
+from weedscout.project import Pick, Project, ProjectError, exports, teach, teaching
 
 
 def class_at(project, photo, plant):
@@ -150,13 +149,13 @@ def test_teaching_keeps_plants_out_and_never_touches_corrections(project, mark_s
         teach(project)
     mark_some(project)
     marks = project.results.get(1).label_mask()
-    given, adapt = [], import_module("weedscout.adapt").adapt_model
+    given, adapt = [], teaching.adapt_model
 
     def spy(model, samples, **options):
         given.extend(sample.mask() for sample in samples)
         return adapt(model, samples, **options)
 
-    monkeypatch.setattr("weedscout.adapt.adapt_model", spy)
+    monkeypatch.setattr(teaching, "adapt_model", spy)
     candidate = teach(project)
     scores = candidate.check_report["scores"]
     assert scores["crop"]["plants"] >= 1 and scores["weed"]["plants"] >= 1

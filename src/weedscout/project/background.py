@@ -97,7 +97,12 @@ class Background:
         while not self._closing.wait(_IDLE_SECONDS):
             try:
                 while not self._closing.is_set() and seen != (now := self._project.store.changes):
-                    for photo_id in summaries.stale()[:1]:
+                    # Looking again soon lets a corrected photo jump the queue; looking after
+                    # every photo of a long queue would take longer than the photos.
+                    stale = summaries.stale()
+                    for photo_id in stale[: 1 + len(stale) // 200]:
+                        if self._closing.is_set():
+                            return
                         self._refresh(photo_id)
                     seen = now
             except Exception as error:  # a full disk, say, which the user may yet put right

@@ -36,7 +36,8 @@ class Mark:
         left, top = int(plants.left[index]), int(plants.top[index])
         rows = source_cells(scene.labels.shape[0], scene.size[1])[top:][: plants.height[index]]
         columns = source_cells(scene.labels.shape[1], scene.size[0])[left:][: plants.width[index]]
-        return cls(code, left, top, scene.labels[np.ix_(rows, columns)] == plant_id)
+        cells = scene.labels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] == plant_id
+        return cls(code, left, top, cells[np.ix_(rows - rows[0], columns - columns[0])])
 
 
 @dataclass(frozen=True)

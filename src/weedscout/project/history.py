@@ -4,7 +4,6 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import numpy as np
 
@@ -82,7 +81,7 @@ def _revise(database: sqlite3.Connection, photo_id: int) -> None:
 
 
 def _encode(correction: Correction) -> tuple[str, str, bytes | None]:
-    fields, bitmap = asdict(correction), None
+    fields, bitmap = dict(vars(correction)), None
     if isinstance(correction, Mark):
         fields["height"], fields["width"] = fields.pop("pixels").shape
         bitmap = zlib.compress(np.packbits(correction.pixels).tobytes())

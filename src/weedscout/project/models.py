@@ -82,9 +82,10 @@ class Models:
         file = f"{hashlib.sha256(model.data).hexdigest()[:24]}.onnx"
         if parent is not None:
             self.discard_candidate()
-        elif known := [record for record in self.all() if record.file == file and record.kept]:
-            return known[0]
         model.save(self._store.folder / "models" / file)
+        known = [record for record in self.all() if record.file == file and record.kept]
+        if known and parent is None:
+            return known[0]
         with self._store.write() as database:
             added = database.execute(
                 "INSERT INTO models (name, file, parent, kept, check_report) "

@@ -25,7 +25,7 @@ def describe_plants(scene: Scene) -> list[dict[str, Any]]:
         column, line = contour[0, 0]
         row = rows[scene.labels[line, column] - 1]
         row.setdefault("point", [int(across[column]), int(down[line])])
-        ring = cv2.approxPolyDP(contour, _TOLERANCE_CELLS, True)[:, 0]
+        ring = cv2.approxPolyDP(contour, _TOLERANCE_CELLS, True)[:, 0].astype(np.intp)
         points = np.column_stack([centres[0][ring[:, 0]], centres[1][ring[:, 1]]])
         row["outline"].append(points.ravel().tolist())
     return rows

@@ -44,6 +44,11 @@ class PhotoRecord:
     error: str | None
     revision: int
 
+    @property
+    def mosaic(self) -> str | None:
+        """The name of the orthomosaic that this is a sheet of."""
+        return self.name.rpartition("/")[0] if self.sheet else None
+
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> "PhotoRecord":
         sheet = None
@@ -158,17 +163,17 @@ class Photos:
         return PhotoRecord.from_row(row)
 
     def remove(self, photo_id: int) -> None:
-        """Delete a photo with its corrections."""
+        """Delete a photo with its corrections. A sheet takes its whole orthomosaic with it."""
         record = self.get(photo_id)
         with self._store.write() as database:
-            database.execute("DELETE FROM photos WHERE id = ?", (photo_id,))
-            shared = database.execute("SELECT 1 FROM photos WHERE file = ?", (record.file,))
-            unused = record.file is not None and not shared.fetchall()
-        if unused:
+            query = "DELETE FROM photos WHERE id = ? OR file = ? RETURNING id"
+            removed = database.execute(query, (photo_id, record.file)).fetchall()
+        if record.file is not None:
             self.path(record).unlink(missing_ok=True)
             shutil.rmtree(tiled_folder(self.path(record)), ignore_errors=True)
-        for cached in self._store.folder.glob(f"cache/*/{photo_id}.*"):
-            cached.unlink(missing_ok=True)
+        for model in self._models.all():
+            for row in removed:
+                (self._models.observations(model) / f"{row['id']}.npz").unlink(missing_ok=True)
 
 
 def cause_of(error: Exception, path: Path) -> str:

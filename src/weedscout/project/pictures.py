@@ -15,6 +15,7 @@ from weedscout.images.overlay import encode_overlay, paint
 from weedscout.images.read import read_photo
 from weedscout.photo import Photo
 from weedscout.project.photos import PhotoRecord, Photos
+from weedscout.project.sheets import Rectangle
 from weedscout.project.store import NotFoundError
 from weedscout.scene import Scene
 
@@ -87,8 +88,9 @@ class Pictures:
         return resize_rgb(photo.rgb, (width, height))
 
 
-def box_around(left: int, top: int, width: int, height: int, size: tuple[int, int]) -> Box:
+def box_around(bounds: Rectangle, size: tuple[int, int]) -> Box:
     """A square that shows a plant with some ground around it, inside the photo where it fits."""
+    left, top, width, height = bounds
     plant = max(width, height)
     side = max(plant, min(max(round(2.2 * plant), _SMALLEST_CLOSE_UP), min(size)))
 

@@ -37,6 +37,7 @@ class Project:
             self._start_from(self.models.add(given, Path(model).name).id)
         elif self.store.setting("model") is None:
             self.models.use(self.models.add(load(None), "Bundled maize model").id)
+        self.models.load(self.models.active)  # a missing device is reported now, not per photo
         self.photos = Photos(self.store, self.models)
         self.pictures = Pictures(self.photos)
         self.history = History(self.store)

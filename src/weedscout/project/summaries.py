@@ -4,6 +4,7 @@ import heapq
 import io
 import json
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +23,8 @@ MAX_REVIEW = 96
 """The most plants that one call for review gives. Marking them makes room for the next."""
 
 # Below this many working cells, nobody can tell from a close-up what a plant is.
-_SMALLEST_FOR_REVIEW = 40
+_SMALLEST_FOR_REVIEW = 150
+_BOUNDS = itemgetter("left", "top", "width", "height")
 _FRESH = "stamp = ? || revision"
 
 
@@ -181,7 +183,8 @@ class Summaries:
 
 def _packed(placed: "Placed") -> bytes:
     file = io.BytesIO()
-    np.savez_compressed(file, **vars(placed.plants) | placed.arrays())
+    arrays: dict[str, Any] = vars(placed.plants) | placed.arrays()
+    np.savez_compressed(file, **arrays)
     return file.getvalue()
 
 
@@ -192,6 +195,6 @@ def _doubtful(result: Result) -> list[dict[str, Any]]:
         plant for plant in result.plants() if not plant["checked"] and plant["area_px"] >= smallest
     )
     return [
-        {**plant, "box": box_around(*(plant[k] for k in ("left", "top", "width", "height")), size)}
+        {**plant, "box": box_around(_BOUNDS(plant), size)}
         for plant in heapq.nsmallest(MAX_REVIEW, open_plants, key=lambda each: each["confidence"])
     ]

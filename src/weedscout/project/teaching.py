@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from weedscout.classes import GRASS, NAMES, NO_DATA, WEED, WEED_CODES, Mask
+from weedscout.adapt import adapt_model
+from weedscout.classes import CODES, GRASS, NAMES, NO_DATA, WEED, WEED_CODES, Mask
 from weedscout.evaluation.truth import count_votes, crop_or_weed
 from weedscout.grid import cell_edges, resize_codes
 from weedscout.labels.dataset import Sample
@@ -51,8 +52,6 @@ def teach(project: Project, *, progress: Progress = silent) -> ModelRecord:
 
     It always starts from the untaught model, so earlier rounds leak nothing into the check.
     """
-    from weedscout.adapt import adapt_model
-
     current = project.models.active
     origin = project.models.get(current.parent or current.id)
     taught_on, held_out = _split(_examples(project, progress))
@@ -144,29 +143,24 @@ def _check(
                 project.results.observe(record, new),
             )
         )
-        plants += [
-            {
-                "photo": record.id,
-                "box": _box(example),
-                "marked": example.code,
-                "before": _call(before[example.cells]),
-                "after": _call(after[example.cells]),
-            }
-            for example in examples
-        ]
+        plants += [_compare(example, before, after) for example in examples]
     progress("Checking on plants kept out", len(groups), len(groups))
 
     scores: dict[str, Counter[str]] = {}
     for plant in plants:
-        kind = kind_of(plant["marked"])
-        right = {when: kind_of(plant[when]) == kind for when in ("before", "after")}
-        scores.setdefault(kind, Counter()).update(plants=1, **{k: int(v) for k, v in right.items()})
-        plant.update({key: NAMES[plant[key]] for key in ("marked", "before", "after")})
-        plant.update(right_before=right["before"], right_after=right["after"])
-    plants.sort(
-        key=lambda plant: (plant["right_before"] == plant["right_after"], plant["right_after"])
-    )
+        tally = scores.setdefault(kind_of(CODES[plant["marked"]]), Counter())
+        tally.update(plants=1, before=int(plant["right_before"]), after=int(plant["right_after"]))
+    # Changes come first, and among them those for the worse.
+    plants.sort(key=lambda each: (each["right_before"] == each["right_after"], each["right_after"]))
     return {"compared_with": old.name, "scores": scores, "plants": plants[:_MOST_SHOWN]}
+
+
+def _compare(example: _Example, before: Mask, after: Mask) -> dict[str, Any]:
+    plant = {"photo": example.record.id, "box": _box(example), "marked": NAMES[example.code]}
+    for when, predicted in (("before", before), ("after", after)):
+        call = _call(predicted[example.cells])
+        plant |= {when: NAMES[call], f"right_{when}": kind_of(call) == kind_of(example.code)}
+    return plant
 
 
 def _call(predicted: Mask) -> int:
@@ -181,4 +175,4 @@ def _box(example: _Example) -> tuple[int, int, int]:
     rows, columns = np.divmod(example.cells, example.grid[0])
     left, right = cell_edges(example.grid[0], size[0])[[columns.min(), columns.max() + 1]].tolist()
     top, bottom = cell_edges(example.grid[1], size[1])[[rows.min(), rows.max() + 1]].tolist()
-    return box_around(left, top, right - left, bottom - top, size)
+    return box_around((left, top, right - left, bottom - top), size)

@@ -99,6 +99,7 @@ class PhotoSummary(BaseModel):
     file: str | None = Field(description="Its name in the project's folder; null if refused.")
     width: int
     height: int
+    mosaic: str | None = Field(description="The orthomosaic that this is a sheet of.")
     revision: int
     fresh: bool = Field(description="False while the figures are missing or out of date.")
     stamp: str = Field(description="Changes whenever the figures and the thumbnail may have.")

@@ -21,7 +21,9 @@ class Server:
         try:
             self._socket = socket.create_server((host, port), family=family)
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+            cause = (
+                os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+            )
             raise WeedscoutError(
                 f"cannot listen on {host} port {port}: {cause}. Choose another --port or --host."
             ) from error

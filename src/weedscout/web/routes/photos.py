@@ -66,7 +66,7 @@ def add_demo(project: TheProject) -> list[dict[str, Any]]:
 
 @router.delete("/photos/{photo}", status_code=204)
 def remove_photo(photo: PhotoId, project: TheProject) -> None:
-    """Delete a photo from the project, with its corrections."""
+    """Delete a photo, or the whole orthomosaic of a sheet, with its corrections."""
     project.photos.remove(photo)
 
 

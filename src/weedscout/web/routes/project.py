@@ -23,8 +23,9 @@ _LIMITS = schemas.Limits(
 
 def summary_fields(summary: Summary) -> dict[str, Any]:
     """A summary in the shape of `schemas.PhotoSummary`."""
-    width, height = summary.record.size
-    return {**vars(summary.record), **vars(summary), "width": width, "height": height}
+    record = summary.record
+    size = {"width": record.size[0], "height": record.size[1]}
+    return {**vars(record), **vars(summary), **size, "mosaic": record.mosaic}
 
 
 @router.get("/status", response_model=schemas.Status)

@@ -11,6 +11,8 @@ export const uploads = { done: 0, total: 0, share: 0, failures: new Map() };
 const SYSTEM_FILE = /(^|\/)(\.[^/]*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini)(\/|$)/i;
 const enqueue = inOrder();
 let repeats = 0;
+/** Ids only rise, so an answer with an older one is a file that was there already. */
+let newest = 0;
 
 function addFiles(entries) {
   const wanted = withoutMasks(entries.filter(({ name }) => !SYSTEM_FILE.test(name)));
@@ -32,6 +34,7 @@ function withoutMasks(entries) {
 
 async function sendOne({ file, name }) {
   uploads.failures.delete(name);
+  newest = Math.max(newest, project.photos.at(-1)?.id ?? 0);
   try {
     const limit = /\.tiff?$/i.test(name) ? project.limits.tiff_bytes : project.limits.photo_bytes;
     if (file.size > limit) throw new Error(`over the limit of ${number(limit / 1e6)} MB`);
@@ -39,7 +42,8 @@ async function sendOne({ file, name }) {
       uploads.share = share;
       announce();
     });
-    if (project.photos.some((photo) => photo.id === added.id && photo.name !== name)) repeats += 1;
+    if (added.id <= newest) repeats += 1;
+    newest = Math.max(newest, added.id);
   } catch (error) {
     uploads.failures.set(name, error.message);
   }

@@ -214,7 +214,8 @@ function card(photo) {
 }
 
 async function remove(photo) {
-  const text = `${photo.name} and its corrections will leave this project. Your original file is not touched.`;
-  if (photo.file && !(await confirmAction("Remove this photo?", text, "Remove"))) return;
+  const title = photo.mosaic ? "Remove the whole orthomosaic?" : "Remove this photo?";
+  const text = `${photo.mosaic ?? photo.name} and its corrections will leave this project. Your original file is not touched.`;
+  if (photo.file && !(await confirmAction(title, text, "Remove"))) return;
   change("DELETE", `photos/${photo.id}`).catch(complain);
 }

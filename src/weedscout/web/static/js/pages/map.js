@@ -97,7 +97,7 @@ function showMap(main, signal) {
     h("dl.spray-figures", { "aria-live": "polite" }),
     h("div.legend"),
     h("div"),
-    h("div"),
+    h("div.stack"),
   ];
   const problem = h("p.alert", { role: "alert", hidden: true });
   const version = h("select", {}, h("option", {}, "4"), h("option", {}, "3"));

@@ -66,13 +66,21 @@ function start({ crop, weeds }, teaching) {
       h("p.alert", { role: "alert" }, `Teaching failed. ${teaching.error}`),
     teaching.state === "cancelled" &&
       h("p.hint", { role: "status" }, "Teaching was cancelled. The model is unchanged."),
+    crop < needed &&
+      h(
+        "p.hint",
+        {},
+        "The review grid may show few crop plants. ",
+        h("a", { href: `#/photo/${usablePhotos()[0].id}` }, "Open a photo"),
+        " and mark some there: first any that are called weeds, then some that are right.",
+      ),
     h("div.stats", {}, tile("Crop plants marked", crop), tile("Weeds marked", weeds)),
     h(
       "p.muted",
       {},
       "A few dozen plants from several photos work best. Every fourth is kept out of teaching, to check the result on.",
     ),
-    h("div.actions", {}, button, h("a.button", { href: "#/review" }, "Mark more plants")),
+    h("div.actions", {}, button, h("a.button", { href: "#/review" }, "Review more plants")),
   );
 }
 

@@ -11,6 +11,7 @@ const SHORTCUTS = [
   ["W", "Weed of unknown type"],
   ["V R P S", "Select, box, brush, split"],
   ["N", "Next unchecked plant, least certain first"],
+  ["Shift", "Click to add a plant, drag for a box"],
   ["A", "Select all in view"],
   ["Z Y", "Undo, redo"],
   ["O", "Overlay on or off"],

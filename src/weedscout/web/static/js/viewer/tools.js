@@ -6,7 +6,7 @@ export const TOOLS = {
   select: {
     label: "Select",
     key: "v",
-    hint: "Click a plant, then give it a class. Shift adds more.",
+    hint: "Select a plant, then give it a class.",
   },
   box: { label: "Box", key: "r", hint: "Drag a box around plants, then give them a class." },
   brush: { label: "Brush", key: "p", hint: "Choose a class, then paint over a missed plant." },

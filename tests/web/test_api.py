@@ -3,6 +3,8 @@
 import re
 import signal
 import socket
+import subprocess
+import sys
 import threading
 
 import httpx
@@ -138,3 +140,24 @@ def test_a_port_in_use_gets_one_line_and_no_project(run, tmp_path):
         outcome = run("serve", tmp_path / "new", "--port", taken.getsockname()[1])
     assert outcome.status == 1 and "already in use" in outcome.err
     assert not (tmp_path / "new").exists()
+
+
+def test_the_web_extra_is_enough_for_all_but_maps(project, mosaic):
+    script = f"""
+import sys
+for name in ("rasterio", "shapely", "pyproj", "pyogrio", "torch", "sklearn", "skimage", "scipy",
+             "matplotlib", "jinja2", "pycocotools", "distributed", "av"):
+    sys.modules[name] = None
+from fastapi.testclient import TestClient
+from weedscout.project import Project
+from weedscout.web.app import create_app
+project = Project({str(project.folder)!r})
+client = TestClient(create_app(project), base_url="http://localhost")
+client.post("/api/photos/1/confirm").raise_for_status()
+client.get("/api/downloads/labels.zip?format=coco").raise_for_status()
+client.get("/api/downloads/plants.csv").raise_for_status()
+print(client.get("/api/map").json()["detail"])
+print(project.photos.add({str(mosaic)!r})[0].error)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.count("needs the 'geo' extra") == 2

@@ -1,5 +1,7 @@
 """Print the bundled model's scores on labelled photos, shrunk to coarser and coarser ground."""
 
+from itertools import takewhile
+
 import cv2
 import numpy as np
 from PIL import Image
@@ -14,7 +16,9 @@ from weedscout.images.read import read_photo
 # usual 17 cm from plant to plant, so they may be off by a third.
 LONG_SIDE_MM = {"at-loam": 1350, "at-tracks": 1200, "at-ridges": 1800, "fr-robot-a": 600}
 PHOTOS_A_FIELD = 10
-MM_PER_PX = (1, 1.5, 2, 3, 4, 5, 7, 10, 22)
+MM_PER_PX = (1.5, 2, 2.5, 3, 4, 5, 10, 22)
+MOST_LOSS = 0.1
+HIGHER_IS_BETTER = (1, -1, 1, 1)
 
 
 def main() -> None:
@@ -34,9 +38,16 @@ def main() -> None:
 
     keys = ("weeds_found", "crop_hit", "weed_iou", "crop_iou")
     print("| mm a pixel | Weeds found | Crop hit | Weed IoU | Crop IoU |\n|--:|--:|--:|--:|--:|")
-    for mm, tally in tallies.items():
-        scores = tally.scores()
-        print(f"| {mm:g} | {' | '.join(f'{scores[key]:.2f}' for key in keys)} |")
+    table = {mm: np.array([each.scores()[key] for key in keys]) for mm, each in tallies.items()}
+    for mm, scores in table.items():
+        print(f"| {mm:g} | {' | '.join(f'{score:.2f}' for score in scores)} |")
+
+    def holds(mm: float) -> bool:
+        loss = (table[MM_PER_PX[0]] - table[mm]) * HIGHER_IS_BETTER
+        return loss.max() <= MOST_LOSS
+
+    *_, limit = takewhile(holds, MM_PER_PX)
+    print(f"\nNo score loses more than {MOST_LOSS} down to {limit:g} mm a pixel.")
 
 
 if __name__ == "__main__":

@@ -182,7 +182,7 @@ def geotagged():
                 sides[int(value < 0)],
             )
         values = {
-            "RelativeAltitude": 2,
+            "RelativeAltitude": 1.11,
             "GimbalPitchDegree": -90,
             "GimbalRollDegree": 0,
             "GimbalYawDegree": 0,

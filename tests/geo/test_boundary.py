@@ -123,3 +123,10 @@ def test_a_projected_shapefile_needs_its_prj(tmp_path):
     path.with_suffix(".prj").unlink()
     with pytest.raises(WeedscoutError, match=r"\.prj"):
         read_boundary(path)
+
+
+def test_a_pond_drawn_as_its_own_polygon_is_not_merged_into_the_field(tmp_path):
+    pond = feature(shapely.Polygon(FIELD.interiors[0]), name="Pond")
+    path = geojson(tmp_path / "a.json", feature(FIELD.envelope), pond)
+    with pytest.raises(WeedscoutError, match=r"no\.2 \(Pond\) lies inside no\.1"):
+        read_boundary(path)

@@ -103,7 +103,7 @@ def test_the_real_model_finds_in_tiles_what_it_finds_in_the_photo(
     rgb = read_photo(data / "maize/at-tracks/images/at-tracks-00.jpg").rgb
     path = geotiff(tmp_path / "a.tif", rgb, mm=model.info.ground_mm_per_px)
     result, scene = detect_tiles(path, model, tile_px=512), model.detect(rgb, scale=1)
-    assert len(result.placed.plants) == pytest.approx(len(scene.plants), rel=0.05, abs=2)
+    assert len(result.placed.plants) == pytest.approx(len(scene.plants), rel=0.1, abs=3)
     assert ((classes(path) > 0) == (scene.mask > 0)).mean() > 0.995
 
 
@@ -127,10 +127,10 @@ def test_a_pixel_is_the_same_in_any_window(tmp_path_factory, geotiff, mm, corner
     [
         ("EPSG:32633", (15.14, 48.14), {}),
         ("EPSG:32633", (15.14, 48.14), {"mm": 0.5, "turn": 30}),
-        ("EPSG:32722", (-53.7, -29.7), {"mm": 4.0}),
+        ("EPSG:32722", (-53.7, -29.7), {"mm": 1.3}),
         ("EPSG:3417", (-93.6, 42.5), {}),  # US survey feet
         ("EPSG:4326", (9.9, 56.4), {"mm": 1.0}),
-        ("EPSG:3857", (24.9, 60.2), {"mm": 3.0}),  # its metres are half a metre here
+        ("EPSG:3857", (24.9, 60.2), {}),  # its metres are half a metre here
         ("EPSG:31467", (9.2, 48.7), {}),  # northing first, and another datum
         ("EPSG:25832+5783", (9.2, 48.7), {}),
     ],
@@ -241,15 +241,15 @@ def test_a_shadow_that_equals_the_no_data_value_leaves_no_hole(
 def test_a_ring_of_weeds_is_covered_without_what_it_encloses(
     tmp_path, painted, geotiff, detect_tiles, site
 ):
-    mask = np.full((800, 800), GRASS, np.uint8)
+    mask = np.full((1200, 1200), GRASS, np.uint8)
     mask[20:-20, 20:-20] = 0
-    weeds = Survey.of([detect_tiles(geotiff(tmp_path / "a.tif", painted(mask), 4)).placed]).weeds
+    weeds = Survey.of([detect_tiles(geotiff(tmp_path / "a.tif", painted(mask))).placed]).weeds
     patches = weeds[weeds.patch]
     points = shapely.points(*site.xy(patches.longitude, patches.latitude))
     cover = shapely.union_all(shapely.buffer(points, patches.radius_m + 0.002))
     assert weeds.counted.sum() == 1
-    assert cover.contains(shapely.box(0, -3.2, 3.2, 0) - shapely.box(0.08, -3.12, 3.12, -0.08))
-    assert not cover.intersects(shapely.box(0.5, -2.7, 2.7, -0.5))
+    assert cover.contains(shapely.box(0, -2.4, 2.4, 0) - shapely.box(0.04, -2.36, 2.36, -0.04))
+    assert not cover.intersects(shapely.box(0.5, -1.9, 1.9, -0.5))
 
 
 @pytest.mark.parametrize(

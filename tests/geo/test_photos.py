@@ -81,7 +81,7 @@ def test_a_plant_is_placed(tmp_path, painted, geotagged, place, site_at, home, t
     mask = np.zeros(SIZE[::-1], int)
     mask[90:110, 590:610] = GRASS
     placed = place(geotagged(tmp_path / "a.jpg", painted(mask), home, **tags))
-    metre = 2 / FOCAL_PX
+    metre = 1.11 / FOCAL_PX
     position = np.ravel(site_at(*home).xy(placed.longitude, placed.latitude))
     assert position == pytest.approx((200 * metre, -200 * metre), abs=0.002)
     assert placed.area_cm2 == pytest.approx([(20 * metre * 100) ** 2], rel=0.01)
@@ -91,7 +91,7 @@ def test_a_plant_is_placed(tmp_path, painted, geotagged, place, site_at, home, t
 
 
 def test_overlapping_photos_count_each_weed_once(tmp_path, painted, geotagged, place, site):
-    metre = 2 / FOCAL_PX
+    metre = 1.11 / FOCAL_PX
     field = np.zeros((900, 1400), np.uint8)
     for x in range(35, 1400, 70):
         for y in range(35, 900, 70):
@@ -139,15 +139,15 @@ def test_a_photo_is_read_at_the_models_ground_resolution(tmp_path, soil, geotagg
 @pytest.mark.parametrize(
     ("tags", "option", "placing"),
     [
-        ({"RelativeAltitude": None}, "--height", Placing(height=2)),
-        ({"RelativeAltitude": -3}, "--height", Placing(height=2)),
+        ({"RelativeAltitude": None}, "--height", Placing(height=1)),
+        ({"RelativeAltitude": -3}, "--height", Placing(height=1)),
         ({"GimbalPitchDegree": None}, "--pitch", Placing(pitch=-90)),
         ({"GimbalPitchDegree": 0}, "--pitch", Placing(pitch=-90)),
         ({"GimbalYawDegree": None}, "--heading", Placing(heading=0)),
         ({"FlightYawDegree": 12}, "--heading flight", Placing(heading="flight")),
         ({"GimbalYawDegree": 50, "FlightYawDegree": 99}, "gimbal", Placing(heading="gimbal")),
         ({"lens": None}, "--focal-length", Placing(focal_length=24)),
-        ({"drone": False}, "--height", Placing(height=1.2, heading=10, pitch=-90)),
+        ({"drone": False}, "--height", Placing(height=1, heading=10, pitch=-90)),
     ],
 )
 def test_the_note_names_the_option_that_places_the_photo(

@@ -77,6 +77,12 @@ def read_boundary(
                 )
             picked |= named
         areas = areas[sorted(picked)]
+    elif (nested := shapely.STRtree(areas).query(areas, "contains_properly")).size:
+        outer, inner = (labels[index] for index in nested[:, 0])
+        raise MapError(
+            f"{path}: {inner} lies inside {outer}; if it must not be sprayed, make it a hole in "
+            "that polygon, or else name the one to spray with --field"
+        )
     elif surveyed is not None and len(areas) > 1:
         require_overlap(surveyed, shapely.union_all(areas))
         share = shapely.area(shapely.intersection(areas, surveyed)) / shapely.area(areas)

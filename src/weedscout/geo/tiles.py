@@ -13,8 +13,8 @@ from weedscout.grid import resize_codes, resize_rgb
 from weedscout.images.overlay import LONGEST_SIDE
 from weedscout.models import Model
 
-TILE_PX = 2048
-HALO_PX = 128
+TILE_PX = 1792
+HALO_PX = 160
 """The context around a tile that the model sees too. Both are multiples of the network's stride."""
 
 

@@ -109,7 +109,7 @@ def _cut(
         zip(regions, regions.boxes, calls, strict=True), 1
     ):
         name = f"{stem}__r{number:04}.png"
-        write_cutout(output / (call[0] or UNSORTED) / name, region.rgb, max(grid))
+        write_cutout(output / (call[0] or UNSORTED) / name, region.rgb, region.mask, max(grid))
         left, top, width, height = box
         place = (
             across[left],

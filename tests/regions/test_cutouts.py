@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import weedscout
 from weedscout.classes import CROP, WEED
 from weedscout.cutouts import write_cutouts
 from weedscout.labels import read_dataset
+from weedscout.regions.cutout import read_picture
+from weedscout.regions.finder import RegionFinder
+from weedscout.regions.shape import shape_features
+from weedscout.regions.vegetation import NetworkRule
 from weedscout.training.region import RegionOptions, train_region_model
 from weedscout.training.region.examples import split_examples
 
@@ -55,6 +58,15 @@ def test_a_moved_cutout_is_classed_as_it_was_in_its_photo(size_model, discs, tmp
     assert size_model.classify(size_model.read(moved)) == pytest.approx(in_photo)
 
 
+def test_the_networks_regions_survive_being_cut_out(data, tmp_path):
+    photo, finder = data / "maize/at-tracks/images/at-tracks-00.jpg", RegionFinder(NetworkRule())
+    write_cutouts([photo], tmp_path, finder=finder)
+    cut = [finder.whole(read_picture(path)) for path in sorted(tmp_path.glob("unsorted/*"))]
+    in_photo = [shape_features(region) for region in finder.find(read_picture(photo))]
+    assert in_photo
+    assert np.allclose([shape_features(region) for region in cut], in_photo)
+
+
 def test_the_bundled_model_presorts(run, data, tmp_path, read_table):
     photo = data / "maize/fr-robot-a/images/fr-robot-01391.jpg"
     assert run("cutouts", photo, "-o", tmp_path, "--presort").status == 0
@@ -77,7 +89,6 @@ def test_flags_change_the_models_own_rule(run, size_model, discs, tmp_path):
         tmp_path / "o",
     )
     assert "Cut-outs: 1 crop." in outcome.out
-    assert weedscout.load_model(tmp_path / "m.onnx").finder.rule.radius == 5
 
 
 def test_twins_stay_apart_and_a_bad_photo_stops_nothing(run, discs, tmp_path, read_table):

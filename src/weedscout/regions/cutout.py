@@ -1,5 +1,7 @@
 """The picture of one region: as a file that remembers its scale, and as a classifier sees it."""
 
+import base64
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,19 +18,25 @@ from weedscout.photo import Photo
 LARGEST_SIDE = 256
 """No classifier looks at more pixels a side, so training need keep no more."""
 _LENGTH_KEY = "weedscout.v1.photo_length"
+_MASK_KEY = "weedscout.v1.mask"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Cutout(Photo):
-    """A picture cut from a photo whose longer side is `photo_length` of the picture's pixels."""
+    """A picture cut from a photo whose longer side is `photo_length` of the picture's pixels.
+
+    `mask` is the region that it was cut for.
+    """
 
     photo_length: int
+    mask: NDArray[np.bool_]
 
 
-def write_cutout(path: Path, rgb: Rgb, photo_length: int) -> None:
-    """Write a PNG that keeps its scale when it is moved or renamed."""
+def write_cutout(path: Path, rgb: Rgb, mask: NDArray[np.bool_], photo_length: int) -> None:
+    """Write a PNG that keeps its scale and its region when it is moved or renamed."""
     text = PngImagePlugin.PngInfo()
     text.add_text(_LENGTH_KEY, str(photo_length))
+    text.add_text(_MASK_KEY, base64.b64encode(zlib.compress(mask.tobytes())).decode())
     with atomic(path) as draft:
         Image.fromarray(rgb).save(draft, pnginfo=text, compress_level=3)
 
@@ -36,13 +44,15 @@ def write_cutout(path: Path, rgb: Rgb, photo_length: int) -> None:
 def read_picture(path: str | Path, *, at_least: int | None = None) -> Photo:
     """Read a photo; one that `write_cutout` wrote comes back as a `Cutout`."""
     photo = read_photo(path, at_least=at_least)
-    if Path(path).suffix.lower() != ".png":
-        return photo
-    with Image.open(path) as image:
-        length = str(image.info.get(_LENGTH_KEY, ""))
-    if not length.isdecimal() or int(length) == 0:
-        return photo
-    return Cutout(photo.rgb, photo.size, photo.valid, photo_length=int(length))
+    width, height = photo.size
+    try:
+        with PngImagePlugin.PngImageFile(path) as image:
+            length, packed = int(image.info[_LENGTH_KEY]), base64.b64decode(image.info[_MASK_KEY])
+        pixels = zlib.decompressobj().decompress(packed, width * height + 1)
+        mask = np.frombuffer(pixels, np.uint8).reshape(height, width) > 0
+    except (SyntaxError, KeyError, ValueError, zlib.error):
+        return photo  # no PNG, never a cut-out, or edited since
+    return Cutout(photo.rgb, photo.size, photo.valid, photo_length=max(1, length), mask=mask)
 
 
 def thumbnail(rgb: Rgb) -> Rgb:

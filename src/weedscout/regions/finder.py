@@ -12,7 +12,7 @@ from weedscout.errors import ModelError
 from weedscout.grid import resize_codes, resize_rgb, scaled_size
 from weedscout.photo import Photo
 from weedscout.regions.cutout import Cutout
-from weedscout.regions.vegetation import HsvRule, Rule, check_range
+from weedscout.regions.vegetation import HsvRule, NetworkRule, Rule, check_range
 
 WORKING_SIZE = 2048
 
@@ -119,7 +119,13 @@ class RegionFinder:
         into the box. Any other picture counts as working pixels, and all its vegetation as one.
         """
         if isinstance(picture, Cutout):
-            regions = self.find(picture, self.working_size / picture.photo_length)
+            scale = self.working_size / picture.photo_length
+            if isinstance(self.rule, NetworkRule):
+                # Without its surroundings the network would miss most small plants.
+                rgb, zoom = self.working_picture(picture, scale)
+                mask = resize_codes(picture.mask, rgb.shape[1::-1])
+                return Region(rgb, mask, zoom) if mask.any() else None
+            regions = self.find(picture, scale)
             return max(regions, key=lambda region: int(region.mask.sum()), default=None)
         regions = self.find(picture, min(1.0, self.working_size / max(picture.size)))
         return Region(regions.rgb, regions.labels > 0) if len(regions) else None

@@ -95,11 +95,11 @@ def _gather(
 
 def _marks(reading: Reading, mask: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The class that each piece was marked with."""
-    pieces = reading.pieces
-    codes = resize_codes(mask, pieces.shape[::-1]).ravel()[pieces.where]
-    votes = np.stack([pieces.mean((codes == code)[None])[:, 0] for code in NAMES], axis=1)
+    row, column, number = reading.pieces.pixels()
+    codes = resize_codes(mask, reading.pieces.shape[::-1])[row, column]
+    votes = np.column_stack([np.bincount(number - 1, codes == code) for code in NAMES])
     marks = np.where(votes[:, CROP:].any(axis=1), CROP + votes[:, CROP:].argmax(axis=1), NO_DATA)
-    marks[votes[:, SOIL] > 0.5] = SOIL
+    marks[votes[:, SOIL] > 0.5 * np.bincount(number - 1)] = SOIL
     return marks.astype(np.uint8)
 
 

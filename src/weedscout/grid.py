@@ -42,22 +42,3 @@ def resize_codes(codes: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     columns = source_cells(codes.shape[1], size[0])
     rows = source_cells(codes.shape[0], size[1])
     return codes.take(columns, axis=1).take(rows, axis=0)
-
-
-def connect(
-    shape: tuple[int, ...], where: NDArray[np.intp], codes: NDArray[np.uint8]
-) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """Group the pixels at flat positions `where` into 8-connected areas of one code.
-
-    Returns the area of each pixel, counted from 0, and the code of each area.
-    """
-    area_of = np.zeros(len(where), np.int32)
-    area_codes: list[int] = []
-    for code in np.flatnonzero(np.bincount(codes)).tolist():
-        chosen = codes == code
-        picture = np.zeros(shape, np.uint8)
-        picture.ravel()[where[chosen]] = 1
-        count, areas = cv2.connectedComponents(picture, connectivity=8)
-        area_of[chosen] = areas.ravel()[where[chosen]] + (len(area_codes) - 1)
-        area_codes += [code] * (count - 1)
-    return area_of, np.array(area_codes, np.uint8)

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from weedscout.classes import CROP, GRASS, NAMES, NO_DATA, PLANT_CODES, Mask, Rgb
 from weedscout.errors import ModelError
-from weedscout.grid import cell_edges, connect, resize_codes
+from weedscout.grid import cell_edges, resize_codes
 from weedscout.photo import Photo
 from weedscout.plants import Plants
+from weedscout.runs import Runs
 
 __all__ = ["DEFAULT_SENSITIVITY", "Observation", "Plants", "Scene"]
 
@@ -85,37 +86,21 @@ class Observation:
 
     def scene(self, sensitivity: float = DEFAULT_SENSITIVITY) -> Scene:
         """Class the pieces, and join those of one class that touch."""
-        where = np.flatnonzero(self.pieces.ravel() != 0)
-        piece = self.pieces.ravel()[where] - 1
-        pixel_codes = decide(self.probabilities, sensitivity)[piece]
+        runs = Runs.of(self.pieces)
+        run_codes = decide(self.probabilities, sensitivity)[runs.value - 1]
+        plant = runs.areas(run_codes)
+        codes = np.zeros(plant.max(initial=-1) + 1, np.uint8)
+        codes[plant] = run_codes
+        labels = runs.with_values(plant + 1).paint()
+        return Scene(self.photo, labels, self._measure(runs, plant, codes))
 
-        plant, codes = connect(self.pieces.shape, where, pixel_codes)
-        labels = np.zeros(self.pieces.shape, np.int32)
-        labels.ravel()[where] = plant + 1
-        plants = self._measure(where, piece, plant, codes)
-        return Scene(self.photo, labels, plants)
-
-    def _measure(
-        self,
-        where: NDArray[np.intp],
-        piece: NDArray[np.int32],
-        plant: NDArray[np.int32],
-        codes: NDArray[np.uint8],
-    ) -> Plants:
+    def _measure(self, runs: Runs, plant: NDArray[np.intp], codes: NDArray[np.uint8]) -> Plants:
         """Measure plants in the photo's pixels, exactly as `Scene.mask` shows them."""
-        count = len(codes)
-        height, width = self.pieces.shape
-        # Runs along a row are far fewer than pixels.
-        starts_run = np.ones(len(where), bool)
-        starts_run[1:] = (np.diff(where) != 1) | (np.diff(piece) != 0) | (where[1:] % width == 0)
-        first = np.flatnonzero(starts_run)
-        row, column = np.divmod(where[first], width)
-        length = np.diff(first, append=len(where))
-        plant, piece = plant[first], piece[first]
-
+        count, piece = len(codes), runs.value - 1
+        height, width = runs.shape
         across, down = cell_edges(width, self.photo.size[0]), cell_edges(height, self.photo.size[1])
-        run_start = np.stack([across[column], down[row]])
-        run_end = np.stack([across[column + length], down[row + 1]])
+        run_start = np.stack([across[runs.start], down[runs.row]])
+        run_end = np.stack([across[runs.end], down[runs.row + 1]])
         run_area = (run_end - run_start).prod(axis=0)
         area = np.bincount(plant, run_area, count)
 

@@ -1,4 +1,6 @@
 import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
 
 from weedscout.models.maps import CELL, Maps
 from weedscout.models.pieces import find_pieces
@@ -13,7 +15,8 @@ def pieces_of(*patches):
         plant[top : top + height, left : left + width] = 1
         kind[:, top : top + height, left : left + width] = np.reshape(logits, (2, 1, 1))
     pieces, logits = find_pieces(Maps(plant.repeat(CELL, 0).repeat(CELL, 1), kind, kind))
-    return sorted(zip((pieces.area // CELL**2).tolist(), (logits[:, 0] > 0).tolist(), strict=True))
+    cells = np.bincount(pieces.paint().ravel())[1:] // CELL**2
+    return sorted(zip(cells.tolist(), (logits[:, 0] > 0).tolist(), strict=True))
 
 
 def test_specks_are_dropped():
@@ -39,3 +42,16 @@ def test_grass_that_touches_a_broadleaf_weed_stays_its_own_plant():
 
 def test_plants_at_opposite_edges_do_not_touch():
     assert len(pieces_of(((28, 0, 4, 4), (0.1, 0)), ((0, 0, 4, 6), (-0.1, 0)))) == 2
+
+
+@given(st.integers(0, 10**6), st.floats(0, 1))
+def test_each_piece_carries_the_mean_logits_of_its_pixels(seed, cover):
+    rng = np.random.default_rng(seed)
+    kind = rng.normal(0, 4, (2, 8, 8)).astype(np.float32)
+    plant = (rng.random((29, 31)) < cover).astype(np.uint8)
+    pieces, logits = find_pieces(Maps(plant, kind, kind))
+    labels, per_pixel = pieces.paint(), kind.repeat(CELL, 1).repeat(CELL, 2)[:, :29, :31]
+    assert labels.max() == len(logits)
+    assert not labels[plant == 0].any()
+    for number, expected in enumerate(logits, 1):
+        assert np.allclose(per_pixel[:, labels == number].mean(axis=1), expected, atol=1e-4)

@@ -53,7 +53,8 @@ def model_bytes(graph: "onnx.ModelProto", info: ModelInfo) -> bytes:
     """The contents of a model file for a graph."""
     import onnx
 
-    onnx.helper.set_model_props(graph, {METADATA_KEY: info.model_dump_json()})
+    others = {entry.key: entry.value for entry in graph.metadata_props}
+    onnx.helper.set_model_props(graph, others | {METADATA_KEY: info.model_dump_json()})
     # Exporters note source paths on every node, which a shared model should not give away.
     for part in (graph.graph, *graph.graph.node, *graph.graph.value_info, *graph.graph.initializer):
         part.ClearField("doc_string")

@@ -15,10 +15,11 @@ from weedscout.models.base import Model
 from weedscout.models.file import ModelInfo
 from weedscout.models.lesson import Lesson
 from weedscout.models.maps import Maps, run_network
-from weedscout.models.pieces import Pieces, find_pieces
+from weedscout.models.pieces import find_pieces, keep_pieces
 from weedscout.models.runtime import Network
 from weedscout.models.traits import describe_pieces
 from weedscout.photo import Photo
+from weedscout.runs import Runs
 from weedscout.scene import DEFAULT_SENSITIVITY, Observation, decide
 
 NOT_A_PLANT_LOGIT = -4.0
@@ -41,7 +42,7 @@ class Reading:
 
     rgb: Rgb
     maps: Maps
-    pieces: Pieces
+    pieces: Runs
     logits: NDArray[np.float64]
     """Per piece: crop against weed, grass against broadleaf, and not a plant against plant."""
 
@@ -64,8 +65,8 @@ class PixelModel(Model):
     def observe(self, photo: Photo, *, scale: float | None = None) -> Observation:
         reading = self.look(photo, scale=scale)
         is_plant = reading.logits[:, 2] < 0
-        pieces = reading.pieces if is_plant.all() else reading.pieces.only(is_plant)
-        return Observation(photo, pieces.labels(), self._probabilities(reading.logits[is_plant]))
+        pieces = keep_pieces(reading.pieces, is_plant)
+        return Observation(photo, pieces.paint(), self._probabilities(reading.logits[is_plant]))
 
     def classify(self, photo: Photo) -> NDArray[np.float32]:
         """Each class's share of the picture's plant pixels."""

@@ -24,19 +24,23 @@ def relight(rgb: Tensor, mask: Tensor, harshness: float, generator: torch.Genera
         return torch.cat([factor(0.06), factor(0.02), factor(0.17)], dim=1) * factor(0.14)
 
     def smooth_noise(cells: int) -> Tensor:
-        return functional.interpolate(normal(1, cells, cells), rgb.shape[2:], mode="bicubic")
+        return functional.interpolate(normal(1, cells, cells), 64, mode="bicubic")
+
+    def full_size(coarse: Tensor) -> Tensor:
+        return functional.interpolate(coarse, rgb.shape[2:], mode="bilinear")
 
     # Colour, not the labels, says what is leaf here, so that no tint traces the labels' outline.
     red, green, blue = rgb.split(1, dim=1)
     leafy = ((green - 0.75 * red - 0.25 * blue) / (red + green + blue + 40) * 25 - 0.4).clamp(0, 1)
-    near_crop = functional.avg_pool2d((mask == CROP)[:, None].float(), 5, 1, 2)
+    near_crop = full_size(functional.avg_pool2d((mask == CROP)[:, None].float(), 4))
     leaves = torch.lerp(leaf_tint(), leaf_tint(), (near_crop * 3).clamp(max=1))
     rgb = rgb * torch.lerp(factor(0.035, 3) * factor(0.22), leaves, leafy)
 
-    shade = ((smooth_noise(6) + 0.3 * smooth_noise(24)) * 8 - 3).sigmoid()
-    depth = (normal(1, 1, 1) * 0.4 - 0.2).clamp(0, 0.65) * strength.clamp(max=1)
-    skylight = rgb.new_tensor([1.0, 0.95, 0.8]).view(1, 3, 1, 1)
-    rgb = rgb * (1 - shade * depth * skylight) * (factor(0.055, 3) * factor(0.2))
+    # Shade is lit by the sky alone, and so is bluish.
+    shade = ((smooth_noise(6) + 0.4 * smooth_noise(24)) * 8 - 3).sigmoid()
+    depth = (normal(1, 1, 1) * 0.5 - 0.15).clamp(0, 0.72) * strength.clamp(max=1)
+    skylight = rgb.new_tensor([1.0, 0.92, 0.79]).view(1, 3, 1, 1)
+    rgb = rgb * full_size((1 - shade * depth * skylight) * factor(0.055, 3) * factor(0.2))
 
     # Cameras set their exposure, so a whole scene is never burnt out.
     rgb = rgb * (175 / (rgb.mean(dim=(1, 2, 3), keepdim=True) + 1)).clamp(max=1)

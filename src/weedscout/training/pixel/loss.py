@@ -38,7 +38,7 @@ def _nearby(cover: Tensor) -> Tensor:
 def _outline_loss(logit: Tensor, plant: Tensor, labelled: Tensor, cover: Tensor) -> Tensor:
     # A lone seedling has few pixels, so each of them counts for more.
     loneliness = functional.interpolate((_nearby(cover) + 0.02).rsqrt(), scale_factor=CELL)
-    weight = labelled * (1 + plant * (0.5 * loneliness - 0.3))
+    weight = labelled * (1 + plant * (0.3 * loneliness - 0.3))
     entropy = functional.binary_cross_entropy_with_logits(logit, plant, weight)
     chance = logit.sigmoid() * labelled
     overlap = (2 * (chance * plant).sum((1, 2, 3)) + 200) / ((chance + plant).sum((1, 2, 3)) + 200)

@@ -148,7 +148,7 @@ class _Draft:
 
     def _rows(self, length: float) -> NDArray[np.float64]:
         """Places in evenly spaced rows, with gaps."""
-        along = length * self._spread(0.5, 2.2)
+        along = length * self._spread(0.35, 2.2)
         between = max(2 * length, along * self.rng.uniform(2.5, 6))
         steps = np.arange(-20, 21)
         places = np.stack(np.meshgrid(steps * along, steps[16:25] * between), -1).reshape(-1, 2)

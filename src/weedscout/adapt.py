@@ -72,7 +72,7 @@ def _gather(
     rng: np.random.Generator,
     progress: Progress,
 ) -> _Examples:
-    found = []
+    found: list[tuple[NDArray, ...]] = []
     most = min(
         len(samples), MOST_MARKED if all(s.code is not None for s in samples) else MOST_PHOTOS
     )
@@ -96,7 +96,7 @@ def _gather(
 def _marks(reading: Reading, mask: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The class that each piece was marked with."""
     row, column, number = reading.pieces.pixels()
-    codes = resize_codes(mask, reading.pieces.shape[::-1])[row, column]
+    codes = resize_codes(mask, reading.maps.plant.shape[::-1])[row, column]
     votes = np.column_stack([np.bincount(number - 1, codes == code) for code in NAMES])
     marks = np.where(votes[:, CROP:].any(axis=1), CROP + votes[:, CROP:].argmax(axis=1), NO_DATA)
     marks[votes[:, SOIL] > 0.5 * np.bincount(number - 1)] = SOIL

@@ -1,93 +1,105 @@
-"""Areas of a picture as runs along its rows, which are far fewer than its pixels."""
+"""Label images as runs along their rows, which are far fewer than pixels."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
+Ints = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """Runs in reading order. Each covers columns `start` to `end`, less one, and has a `value`."""
+    """Parallel arrays, in reading order: `length` pixels of `label` from (row, column)."""
 
-    shape: tuple[int, int]
-    row: Indices
-    start: Indices
-    end: Indices
-    value: Indices
+    row: NDArray[np.int32]
+    column: NDArray[np.int32]
+    length: NDArray[np.int32]
+    label: NDArray[np.int32]
 
     @classmethod
-    def of(cls, picture: NDArray[Any]) -> "Runs":
-        """The runs of equal values other than 0."""
-        height, width = picture.shape
-        flat = picture.ravel()
-        begins = np.ones(flat.size + 1, bool)
-        np.not_equal(flat[1:], flat[:-1], out=begins[1:-1])
-        begins[::width] = True
-        edges = np.flatnonzero(begins)
-        value = flat[edges[:-1]].astype(np.intp)
-        kept = np.flatnonzero(value)
-        row, start = np.divmod(edges[kept], width)
-        return cls((height, width), row, start, edges[kept + 1] - row * width, value[kept])
+    def of(cls, labels: NDArray[Any]) -> "Runs":
+        """The runs of every label but 0."""
+        width = labels.shape[1]
+        starts = np.ones(labels.shape, bool)
+        np.not_equal(labels[:, 1:], labels[:, :-1], out=starts[:, 1:])
+        first = np.flatnonzero(starts)
+        length = np.diff(first, append=labels.size)
+        row, column = np.divmod(first, width)
+        label = labels[row, column]
+        return cls(*(each[label != 0].astype(np.int32) for each in (row, column, length, label)))
 
-    @cached_property
-    def length(self) -> Indices:
-        """The pixels in each run."""
-        return self.end - self.start
+    @property
+    def end(self) -> NDArray[np.int32]:
+        """The column after each run."""
+        return self.column + self.length
 
-    def with_values(self, value: NDArray[np.integer]) -> "Runs":
-        """The same runs with other values, less those whose value is now 0."""
-        kept = value != 0
-        return replace(
-            self, row=self.row[kept], start=self.start[kept], end=self.end[kept], value=value[kept]
-        )
+    def relabel(self, label: NDArray[np.integer]) -> "Runs":
+        """The same runs with other labels, less those whose label is now 0."""
+        columns = (self.row, self.column, self.length, label.astype(np.int32))
+        return Runs(*(each[label != 0] for each in columns))
 
-    def paint(self) -> NDArray[np.int32]:
-        """The picture of the values."""
-        height, width = self.shape
-        edges = np.column_stack([self.start, self.end]) + self.row[:, None] * width
-        values = np.zeros(edges.size + 1, np.int32)
-        values[1::2] = self.value
-        lengths = np.diff(edges.ravel(), prepend=0, append=height * width)
-        return values.repeat(lengths).reshape(self.shape)
+    def pixels(self) -> tuple[NDArray[np.int32], Ints, NDArray[np.int32]]:
+        """The row, column and label of every pixel."""
+        run, step = spread(self.length)
+        return self.row[run], self.column[run] + step, self.label[run]
 
-    def pixels(self) -> tuple[Indices, Indices, Indices]:
-        """The row, column and value of every pixel."""
-        columns = _ranges(self.start, self.length)
-        return self.row.repeat(self.length), columns, self.value.repeat(self.length)
+    def table(self) -> NDArray[np.int32]:
+        """One array, from which `Runs(*table)` makes the runs again."""
+        return np.stack([self.row, self.column, self.length, self.label])
 
-    @cached_property
-    def touching(self) -> tuple[Indices, Indices]:
-        """Every pair of runs that touch, by a side or a corner; the earlier run comes first."""
-        # On one line, with gaps between the rows, the runs below a run are a range in a search.
-        stride = self.shape[1] + 2
-        start, end = self.row * stride + self.start, self.row * stride + self.end
-        first_below = np.searchsorted(end, start + stride)
-        count = np.searchsorted(start, end + stride, side="right") - first_below
+    def crop(self, left: int, top: int, width: int, height: int) -> "Runs":
+        """The runs of a part of the image."""
+        row, start = self.row - top, np.maximum(self.column - left, 0)
+        length = np.minimum(self.end - left, width) - start
+        kept = (row >= 0) & (row < height) & (length > 0)
+        return Runs(row[kept], start[kept], length[kept], self.label[kept])
+
+    def touching(self) -> Ints:
+        """The pairs of indices of runs that share an edge or a corner, the earlier one first."""
+        stride = int(self.end.max(initial=0)) + 2
+        start = self.row.astype(np.int64) * stride + self.column
+        end = start + self.length
+        first = np.searchsorted(end, start + stride)
+        upper, step = spread(np.searchsorted(start, end + stride, side="right") - first)
         beside = np.flatnonzero(end[:-1] == start[1:])
-        earlier = np.concatenate([np.arange(len(start)).repeat(count), beside])
-        return earlier, np.concatenate([_ranges(first_below, count), beside + 1])
+        return np.stack([np.append(upper, beside), np.append(first[upper] + step, beside + 1)], 1)
 
-    def areas(self, codes: NDArray[np.integer]) -> Indices:
-        """For each run, its 8-connected area of one code, counted from 0 in reading order."""
-        earlier, later = self.touching
-        alike = codes[earlier] == codes[later]
-        low, high = earlier[alike], later[alike]
-        root = np.arange(len(codes))
-        while len(low):
-            root[high] = low
-            while not np.array_equal(above := root[root], root):
-                root = above
-            low, high = root[low], root[high]
-            apart = low != high
-            low, high = np.minimum(low, high)[apart], np.maximum(low, high)[apart]
-        return (np.cumsum(root == np.arange(len(root))) - 1)[root]
+    def paint(self, values: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
+        """An image in which each run has its value, and all else is 0."""
+        first = self.row.astype(np.int64) * shape[1] + self.column
+        edges = np.stack([first, first + self.length], axis=1).ravel()
+        with_gaps = np.zeros(len(edges) + 1, values.dtype)
+        with_gaps[1::2] = values
+        lengths = np.diff(edges, prepend=0, append=shape[0] * shape[1])
+        return np.repeat(with_gaps, lengths).reshape(shape)
+
+    def blocks(self, side: int) -> Ints:
+        """Each distinct (label, block row, block column), for square blocks of `side` pixels."""
+        first, last = self.column // side, (self.end - 1) // side
+        run, step = spread(last - first + 1)
+        found = (self.label[run], self.row[run] // side, first[run] + step)
+        shape = tuple(int(each.max(initial=0)) + 1 for each in found)
+        return np.stack(np.unravel_index(np.unique(np.ravel_multi_index(found, shape)), shape), 1)
 
 
-def _ranges(first: Indices, count: Indices) -> Indices:
-    """Ranges of `count` numbers from each `first`, one after another."""
-    return np.arange(count.sum()) + (first - np.cumsum(count) + count).repeat(count)
+def spread(counts: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Every (i, j) with j < counts[i], as two arrays."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def areas_of(codes: NDArray[np.integer], touching: Ints) -> Ints:
+    """Number the connected areas of one code, given each run's code and the runs that touch."""
+    return connected(len(codes), touching[codes[touching[:, 0]] == codes[touching[:, 1]]])
+
+
+def connected(count: int, pairs: Ints) -> Ints:
+    """Number the groups that pairs of nodes join, from 0, in the order of their first nodes."""
+    root = np.arange(count)
+    while len(pairs := (ends := root[pairs])[ends[:, 0] != ends[:, 1]]):
+        np.minimum.at(root, np.maximum(*pairs.T), np.minimum(*pairs.T))
+        while not np.array_equal(higher := root[root], root):
+            root = higher
+    return (np.cumsum(root == np.arange(count)) - 1)[root]

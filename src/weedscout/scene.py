@@ -11,7 +11,7 @@ from weedscout.errors import ModelError
 from weedscout.grid import cell_edges, resize_codes
 from weedscout.photo import Photo
 from weedscout.plants import Plants
-from weedscout.runs import Runs
+from weedscout.runs import Runs, areas_of
 
 __all__ = ["DEFAULT_SENSITIVITY", "Observation", "Plants", "Scene"]
 
@@ -87,19 +87,19 @@ class Observation:
     def scene(self, sensitivity: float = DEFAULT_SENSITIVITY) -> Scene:
         """Class the pieces, and join those of one class that touch."""
         runs = Runs.of(self.pieces)
-        run_codes = decide(self.probabilities, sensitivity)[runs.value - 1]
-        plant = runs.areas(run_codes)
+        run_codes = decide(self.probabilities, sensitivity)[runs.label - 1]
+        plant = areas_of(run_codes, runs.touching())
         codes = np.zeros(plant.max(initial=-1) + 1, np.uint8)
         codes[plant] = run_codes
-        labels = runs.with_values(plant + 1).paint()
+        labels = runs.paint((plant + 1).astype(np.int32), self.pieces.shape)
         return Scene(self.photo, labels, self._measure(runs, plant, codes))
 
     def _measure(self, runs: Runs, plant: NDArray[np.intp], codes: NDArray[np.uint8]) -> Plants:
         """Measure plants in the photo's pixels, exactly as `Scene.mask` shows them."""
-        count, piece = len(codes), runs.value - 1
-        height, width = runs.shape
+        count, piece = len(codes), runs.label - 1
+        height, width = self.pieces.shape
         across, down = cell_edges(width, self.photo.size[0]), cell_edges(height, self.photo.size[1])
-        run_start = np.stack([across[runs.start], down[runs.row]])
+        run_start = np.stack([across[runs.column], down[runs.row]])
         run_end = np.stack([across[runs.end], down[runs.row + 1]])
         run_area = (run_end - run_start).prod(axis=0)
         area = np.bincount(plant, run_area, count)

@@ -15,7 +15,7 @@ def pieces_of(*patches):
         plant[top : top + height, left : left + width] = 1
         kind[:, top : top + height, left : left + width] = np.reshape(logits, (2, 1, 1))
     pieces, logits = find_pieces(Maps(plant.repeat(CELL, 0).repeat(CELL, 1), kind, kind))
-    cells = np.bincount(pieces.paint().ravel())[1:] // CELL**2
+    cells = np.bincount(pieces.label, pieces.length)[1:] / CELL**2
     return sorted(zip(cells.tolist(), (logits[:, 0] > 0).tolist(), strict=True))
 
 
@@ -50,7 +50,8 @@ def test_each_piece_carries_the_mean_logits_of_its_pixels(seed, cover):
     kind = rng.normal(0, 4, (2, 8, 8)).astype(np.float32)
     plant = (rng.random((29, 31)) < cover).astype(np.uint8)
     pieces, logits = find_pieces(Maps(plant, kind, kind))
-    labels, per_pixel = pieces.paint(), kind.repeat(CELL, 1).repeat(CELL, 2)[:, :29, :31]
+    labels = pieces.paint(pieces.label, plant.shape)
+    per_pixel = kind.repeat(CELL, 1).repeat(CELL, 2)[:, :29, :31]
     assert labels.max() == len(logits)
     assert not labels[plant == 0].any()
     for number, expected in enumerate(logits, 1):

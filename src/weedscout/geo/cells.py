@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rasterio import Affine
 
 from weedscout.geo.plane import Floats, Plane
-from weedscout.geo.runs import Ints
+from weedscout.runs import Ints
 
 Cells = NDArray[np.bool_]
 Bounds = tuple[float, float, float, float]

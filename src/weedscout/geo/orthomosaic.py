@@ -19,7 +19,6 @@ from weedscout.geo.ground import outline_of
 from weedscout.geo.mosaic import GDAL_CACHE_BYTES, Mosaic
 from weedscout.geo.placed import PATCH_BLOCK_MM, PATCH_RADIUS_M, Placed, place_plants
 from weedscout.geo.raster import BLOCK_PX, class_profile, describe_classes
-from weedscout.geo.runs import Ints, Runs
 from weedscout.geo.spool import Spool, spool
 from weedscout.geo.stitch import Stitcher
 from weedscout.geo.tiles import TILE_PX, cut_tiles, observe_tile, overview_scale
@@ -28,6 +27,7 @@ from weedscout.images.colour import is_greyscale
 from weedscout.images.overlay import draw_overlay, encode_overlay
 from weedscout.plants import Plants
 from weedscout.progress import Progress, silent
+from weedscout.runs import Ints, Runs
 from weedscout.scene import DEFAULT_SENSITIVITY
 
 STRAIGHT_PX = 10_000

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from weedscout.classes import is_weed
 from weedscout.geo.ground import data_cells, outline_of
 from weedscout.geo.plane import Floats, Plane
-from weedscout.geo.runs import Ints, Runs
 from weedscout.plants import Plants
+from weedscout.runs import Ints, Runs
 from weedscout.scene import Scene
 
 Locator = Callable[[Floats, Floats], tuple[Floats, Floats]]

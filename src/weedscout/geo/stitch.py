@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from weedscout.batch.checkpoints import Arrays
 from weedscout.classes import CROP
 from weedscout.geo.mosaic import Window
-from weedscout.geo.runs import Ints, Runs, connected
 from weedscout.plants import Plants
+from weedscout.runs import Ints, Runs, connected
 from weedscout.scene import decide
 
 ALIKE_AREA = 0.75

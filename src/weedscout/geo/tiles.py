@@ -8,14 +8,14 @@ import numpy as np
 from weedscout.batch.checkpoints import Arrays
 from weedscout.geo.ground import CELL_PX, data_cells
 from weedscout.geo.mosaic import Mosaic, Window
-from weedscout.geo.runs import Runs
 from weedscout.grid import resize_codes, resize_rgb
 from weedscout.images.overlay import LONGEST_SIDE
 from weedscout.models import Model
+from weedscout.runs import Runs
 
-TILE_PX = 1792
-HALO_PX = 160
-"""The context around a tile that the model sees too. Both are multiples of the network's stride."""
+TILE_PX = 2048
+HALO_PX = 192
+"""The context around a tile that the model sees too. Both are multiples of its coarsest stride."""
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from weedscout.geo.cells import CellGrid, Cells, in_degrees
 from weedscout.geo.ground import polygons_of
-from weedscout.geo.runs import Ints, Runs, connected
 from weedscout.geo.survey import MapError
+from weedscout.runs import Ints, Runs, connected
 
 Shapes = NDArray[np.object_]
 

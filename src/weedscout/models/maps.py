@@ -35,12 +35,17 @@ class Maps:
 def run_network(network: Network, rgb: Rgb) -> Maps:
     """The network's maps for a picture of any size."""
     height, width = rgb.shape[:2]
-    if height % STRIDE or width % STRIDE:
-        margins = (0, -height % STRIDE, 0, -width % STRIDE)
-        rgb = np.asarray(cv2.copyMakeBorder(rgb, *margins, cv2.BORDER_REFLECT))
     run = _run_whole if height * width <= _MOST_PIXELS else _run_by_window
-    plant, kind, features = run(network, rgb)
+    plant, kind, features = run(network, pad_to(rgb, STRIDE))
     return Maps(np.ascontiguousarray(plant[0, :height, :width]), kind, features)
+
+
+def pad_to(rgb: Rgb, multiple: int) -> Rgb:
+    """The picture, mirrored at the right and the bottom until `multiple` divides its sides."""
+    below, beside = (-side % multiple for side in rgb.shape[:2])
+    if not (below or beside):
+        return rgb
+    return np.asarray(cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_REFLECT))
 
 
 def _run_whole(network: Network, rgb: Rgb) -> list[NDArray]:

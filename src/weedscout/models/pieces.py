@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from weedscout.classes import BROADLEAF, CROP, GRASS
 from weedscout.models.maps import CELL, Maps
-from weedscout.runs import Runs
+from weedscout.runs import Runs, areas_of
 
 SPECK_PX = 20
 """Vegetation smaller than this on the working grid is dropped."""
@@ -22,35 +22,36 @@ def find_pieces(maps: Maps) -> tuple[Runs, NDArray[np.float64]]:
     cells = np.where(crop, np.uint8(CROP), np.where(grass, np.uint8(GRASS), np.uint8(BROADLEAF)))
     codes = cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_NEAREST)
     runs = Runs.of(codes[:height, :width] * maps.plant)
-    part = runs.areas(runs.value)
+    touching = runs.touching()
+    part = areas_of(runs.label, touching)
 
     sums = (runs.length, *_sum_along(runs, maps.kind))
-    totals = np.column_stack([np.bincount(part, each) for each in sums])
-    owner = _merge_unsure(totals, _touching(runs, part, totals[:, 0]))
+    totals = np.column_stack([np.bincount(part, each) for each in sums]).astype(float)
+    owner = _merge_unsure(totals, _neighbours(part[touching], totals[:, 0]))
     kept = (owner == np.arange(len(owner))) & (totals[:, 0] >= SPECK_PX)
-    pieces = keep_pieces(runs.with_values(owner[part] + 1), kept)
+    pieces = keep_pieces(runs.relabel(owner[part] + 1), kept)
     return pieces, totals[kept, 1:] / totals[kept, :1]
 
 
 def keep_pieces(pieces: Runs, kept: NDArray[np.bool_]) -> Runs:
     """The pieces that are marked as kept, numbered anew."""
-    return pieces.with_values((np.cumsum(kept) * kept)[pieces.value - 1])
+    return pieces.relabel(np.where(kept, np.cumsum(kept), 0)[pieces.label - 1])
 
 
 def _sum_along(runs: Runs, cells: NDArray[np.float32]) -> NDArray[np.float64]:
     """The sums of (channels, rows, columns) cell values over the pixels of each run."""
     running, row = cells.cumsum(axis=2, dtype=np.float64), runs.row // CELL
-    first, last = runs.start // CELL, (runs.end - 1) // CELL
+    first, last = runs.column // CELL, (runs.end - 1) // CELL
     return (
         CELL * (running[:, row, last] - running[:, row, first])
-        + cells[:, row, first] * (CELL * (first + 1) - runs.start)
+        + cells[:, row, first] * (CELL * (first + 1) - runs.column)
         - cells[:, row, last] * (CELL * (last + 1) - runs.end)
     )
 
 
-def _touching(runs: Runs, part: NDArray[np.intp], area: NDArray[np.float64]) -> NDArray[np.intp]:
+def _neighbours(contacts: NDArray[np.intp], area: NDArray[np.float64]) -> NDArray[np.intp]:
     """The pairs of parts that touch, from the smallest part on and along its longest border."""
-    first, second = (part[each] for each in runs.touching)
+    first, second = contacts.T
     keys = (np.minimum(first, second) * len(area) + np.maximum(first, second))[first != second]
     keys, border = np.unique(keys, return_counts=True)
     pairs = np.column_stack(np.divmod(keys, max(1, len(area))))

@@ -14,9 +14,10 @@ from weedscout.grid import resize_rgb, scaled_size
 from weedscout.models.base import Model
 from weedscout.models.file import ModelInfo
 from weedscout.models.lesson import Lesson
-from weedscout.models.maps import Maps, run_network
+from weedscout.models.maps import Maps
 from weedscout.models.pieces import find_pieces, keep_pieces
 from weedscout.models.runtime import Network
+from weedscout.models.second_look import look_twice
 from weedscout.models.traits import describe_pieces
 from weedscout.photo import Photo
 from weedscout.runs import Runs
@@ -66,7 +67,8 @@ class PixelModel(Model):
         reading = self.look(photo, scale=scale)
         is_plant = reading.logits[:, 2] < 0
         pieces = keep_pieces(reading.pieces, is_plant)
-        return Observation(photo, pieces.paint(), self._probabilities(reading.logits[is_plant]))
+        labels = pieces.paint(pieces.label, reading.maps.plant.shape)
+        return Observation(photo, labels, self._probabilities(reading.logits[is_plant]))
 
     def classify(self, photo: Photo) -> NDArray[np.float32]:
         """Each class's share of the picture's plant pixels."""
@@ -87,12 +89,12 @@ class PixelModel(Model):
         size = scaled_size(photo.size, min(1.0, scale))
         rgb = resize_rgb(photo.rgb, size)
         if photo.valid is None:
-            maps = run_network(self.network, rgb)
+            maps = look_twice(self.network, rgb)
         else:
             whole = cv2.resize(photo.valid * np.uint8(255), size, interpolation=cv2.INTER_AREA)
             # The colour of soil, since a black edge would distract the network.
             rgb = np.where((whole == 255)[..., None], rgb, np.array(_NO_DATA_COLOUR, np.uint8))
-            maps = run_network(self.network, rgb)
+            maps = look_twice(self.network, rgb)
             maps.plant[whole < 255] = 0
 
         pieces, kind = find_pieces(maps)

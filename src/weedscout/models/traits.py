@@ -19,7 +19,7 @@ def describe_pieces(rgb: Rgb, maps: Maps, pieces: Runs) -> NDArray[np.float64]:
     field they tell a lot, so they are added here.
     """
     row, column, number = pieces.pixels()
-    piece = number - 1
+    piece = number.astype(np.intp) - 1
     area = np.bincount(piece)
     depth = np.minimum(cv2.distanceTransform(maps.plant, cv2.DIST_L2, 3)[row, column], 200)
     leaf_width = np.log(np.bincount(piece, depth) / area)

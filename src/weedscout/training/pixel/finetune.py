@@ -23,7 +23,7 @@ from weedscout.training.pixel.network import PlantNet
 from weedscout.training.pixel.scenes import OWN_FIELD, SceneMixer
 
 SCENE_PX = 256
-STEPS = 1600
+STEPS = 1000
 MINUTES = 13.0
 VALIDATION_SHARE = 0.15
 MOST_VALIDATION_PHOTOS = 10
@@ -90,7 +90,7 @@ def train_pixel_model(
     def judge(candidate: PlantNet) -> float:
         return _merit(score_model(to_model(candidate, info), judged))
 
-    schedule = Schedule(steps or STEPS, batch=8, rate=6e-4, frozen_statistics=True)
+    schedule = Schedule(steps or STEPS, batch=8, rate=6e-4)
     checkpoint = None
     if checkpoints:
         checkpoint = checkpoints / f"{_fingerprint(start, sources, info, schedule, seed)}.pt"

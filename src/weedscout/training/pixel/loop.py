@@ -37,8 +37,11 @@ class Schedule:
     weight_decay: float = 0.02
     fresh: int | None = None
     """New scenes per step, where a GPU outruns the mixing: the rest of the batch is replayed."""
-    frozen_statistics: bool = False
-    """Keep the batch-norm statistics, which small batches from one field would spoil."""
+    fixed_statistics_from: float = 0.0
+    """The share of the schedule after which batch norms stop following the batches.
+
+    Small batches give noisy statistics, and the network must learn to do without them.
+    """
     workers: int | None = None
 
 
@@ -88,18 +91,18 @@ class _Run:
     """Everything that changes during training."""
 
     def __init__(self, network: PlantNet, schedule: Schedule) -> None:
-        self.network = network.train(not schedule.frozen_statistics)
+        self.network = network.train()
+        for layer in network.modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.momentum = 0.02  # steady enough to be fixed at any step
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.schedule = schedule
         parameters = list(network.parameters())
-        self.optimiser = torch.optim.AdamW(
-            [
-                {"params": [each for each in parameters if each.ndim > 1]},
-                {"params": [each for each in parameters if each.ndim == 1], "weight_decay": 0},
-            ],
-            weight_decay=schedule.weight_decay,
-            fused=True,
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": [each for each in parameters if each.ndim > 1]},
+            {"params": [each for each in parameters if each.ndim == 1], "weight_decay": 0},
+        ]
+        self.optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
         self.weights, self.averaged = _numbers(network), _numbers(self.average)
         self.step = 0
         self.seconds = 0.0
@@ -119,6 +122,8 @@ class _Run:
         return self.done >= 1 or falling
 
     def learn(self, rgb: Tensor, mask: Tensor) -> None:
+        if self.network.training and self.done >= self.schedule.fixed_statistics_from:
+            self.network.eval()
         warm = min(1.0, (self.step + 1) / min(200, 0.05 * self.schedule.steps + 1))
         for group in self.optimiser.param_groups:
             group["lr"] = self.schedule.rate * warm * (0.51 + 0.49 * math.cos(math.pi * self.done))

@@ -61,8 +61,8 @@ class Source:
     as_crop: float = 1.0
     as_weeds: float = 1.0
     pictures: list[Picture] = field(default_factory=list)
-    crop: list[Sprite] = field(default_factory=list)
-    weeds: list[Sprite] = field(default_factory=list)
+    sprites: dict[int, list[Sprite]] = field(default_factory=dict)
+    """The plants to paste, by class code."""
 
     def add(self, rgb: Rgb, mask: Mask) -> None:
         """Take in a labelled picture and the plants that can be cut from it."""
@@ -72,4 +72,4 @@ class Source:
     def add_sprites(self, sprites: Iterable[Sprite]) -> None:
         """Take in plants to paste."""
         for sprite in sprites:
-            (self.crop if sprite.code == CROP else self.weeds).append(sprite)
+            self.sprites.setdefault(sprite.code, []).append(sprite)

@@ -13,10 +13,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from weedscout.classes import Mask, Rgb
+from weedscout.classes import CROP, WEED_CODES, Mask, Rgb
 from weedscout.grid import resize_codes, resize_rgb, scaled_size
 from weedscout.training.pixel.material import Picture, Source
 from weedscout.training.pixel.sprites import Sprite, paste
+
+# Grass, broadleaf and untyped. Grass is rare in the labels, yet it is what passes for maize.
+WEED_SHARES = (0.48, 0.28, 0.24)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,9 @@ class SceneMixer:
 
 class _Draft:
     """One scene in the making."""
+
+    rgb: Rgb
+    mask: Mask
 
     def __init__(self, mixer: SceneMixer, rng: np.random.Generator) -> None:
         self.rng = rng
@@ -132,7 +138,7 @@ class _Draft:
         )
 
     def _sow_crop(self, length: float | None, zoom: float) -> None:
-        source = self._source([each.as_crop * bool(each.crop) for each in self.sources])
+        source = self._source([each.as_crop * (CROP in each.sprites) for each in self.sources])
         if source is None:
             return
         gain, detail = self._look()
@@ -141,7 +147,7 @@ class _Draft:
         else:
             places = self.rng.uniform(0, self.side, (self.rng.integers(1, 5), 2))
         for place in places:
-            sprite = self._pick(source.crop)
+            sprite = self._pick(source.sprites[CROP])
             scale = length / sprite.length if length else zoom
             scale = min(3.5, scale * np.exp(self.rng.normal(0, 0.22)))
             self._paste(sprite, place, scale, gain, detail, under=self._chance(0.15))
@@ -158,16 +164,17 @@ class _Draft:
         return places[seen & (self.rng.random(len(places)) < 0.88)][:40]
 
     def _sow_weeds(self, crop_length: float | None, zoom: float) -> None:
-        source = self._source([each.as_weeds * bool(each.weeds) for each in self.sources])
+        code = int(self.rng.choice(WEED_CODES, p=WEED_SHARES))
+        source = self._source([each.as_weeds * (code in each.sprites) for each in self.sources])
         if source is None:
             return
         gain, detail = self._look()
-        length = max(14, crop_length * self._spread(0.25, 1.7)) if crop_length else None
+        length = max(14, crop_length * self._spread(0.15, 1.7)) if crop_length else None
         most = np.clip(1.2 * self.side / (length or self.side / 6), 1.5, 16)
         middle = self.rng.uniform(0, self.side, 2)
         patch = length * 1.2 if length and self._chance(0.25) else None
         for _ in range(round(self._spread(1, most))):
-            sprite = self._pick(source.weeds, length)
+            sprite = self._pick(source.sprites[code], length)
             scale = length / sprite.length if length else zoom
             scale = min(2.5, scale * np.exp(self.rng.normal(0, 0.3)))
             place = self.rng.normal(middle, patch) if patch else self.rng.uniform(0, self.side, 2)

@@ -58,7 +58,7 @@ def _matte(rgb: Rgb, inside: NDArray[np.bool_], soil: NDArray[np.bool_]) -> NDAr
     if soil.any():
         green = greenness(rgb)
         ground, leaf = np.median(green[soil]), np.percentile(green[inside], 70)
-        leafy = np.clip((green - ground) / max(leaf - ground, 0.01) * 3 - 0.5, 0, 1)
+        leafy = np.clip((green - ground) / max(float(leaf - ground), 0.01) * 3 - 0.5, 0, 1)
         depth = cv2.distanceTransform(inside.astype(np.uint8), cv2.DIST_L2, 3)
         alpha *= np.maximum(leafy, np.clip(depth / 3 - 1.3, 0, 1))
     return (cv2.GaussianBlur(alpha, (0, 0), 0.5) * 255).astype(np.uint8)

@@ -1,0 +1,81 @@
+"""Rebuild the bundled model from the training folders: `python -m recipes.maize`.
+
+Every step keeps its result in the work folder, so an interrupted run resumes.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from recipes.maize.held_out import calibrate, print_scores
+from recipes.maize.prepare import prepare
+from recipes.maize.sources import SHARES, load_sources
+from weedscout.cli.common import progress_display
+from weedscout.models import BUNDLED, ModelInfo, load_model
+from weedscout.training.pixel.export import to_model, to_network
+from weedscout.training.pixel.loop import Schedule, fit
+from weedscout.training.pixel.network import PlantNet
+from weedscout.training.pixel.scenes import ANY_FIELD, SceneMixer
+
+# The side of the scenes, and the schedule: first without the held-out fields, then with all.
+FIRST_STAGE = (256, Schedule(steps=6000, batch=8, rate=1.2e-3, fixed_statistics_from=1))
+SECOND_STAGE = (320, Schedule(steps=8000, batch=6, rate=9e-4, fixed_statistics_from=0.65))
+
+INFO = ModelInfo(
+    method="pixel",
+    classes=("crop", "grass", "broadleaf"),
+    working_size=1600,
+    trained_on=tuple(SHARES),
+    notice=Path(__file__).with_name("notice.txt").read_text(encoding="utf-8"),
+)
+
+
+def train(
+    network: PlantNet, stage: tuple[int, Schedule], leave_out: list[str], result: Path
+) -> None:
+    """Run a stage on the sets that lie prepared beside `result`."""
+    side, schedule = stage
+    # The first layer sees only edges and colours, and would take a quarter of the time.
+    network.stem.requires_grad_(False)
+    mixer = SceneMixer(load_sources(result.with_name("data"), leave_out), ANY_FIELD, side, side)
+    with progress_display() as progress:
+        checkpoint = result.with_suffix(".pt")
+        network = fit(network, mixer, schedule, checkpoint=checkpoint, progress=progress)
+    to_model(network, INFO).save(result)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--work", type=Path, default=Path("build/maize"))
+    parser.add_argument("-o", "--output", type=Path, default=BUNDLED)
+    parser.add_argument(
+        "--hold-out", nargs="+", default=["at-tracks", "at-ridges"], metavar="FIELD"
+    )
+    parser.add_argument("--length", type=float, default=1, help="a factor on the training steps")
+    options = parser.parse_args()
+    first, second = (
+        (side, replace(schedule, steps=round(schedule.steps * options.length)))
+        for side, schedule in (FIRST_STAGE, SECOND_STAGE)
+    )
+
+    prepare(options.data, options.work / "data")
+    torch.manual_seed(0)
+    name = "-".join(options.hold_out)
+    partial, whole = options.work / f"without-{name}.onnx", options.work / f"then-{name}.onnx"
+    if not partial.exists():
+        train(PlantNet(imagenet=True), first, options.hold_out, partial)
+    if not whole.exists():
+        train(to_network(load_model(partial)), second, [], whole)
+
+    fields = [options.work / "data" / field for field in options.hold_out]
+    settings = calibrate(load_model(partial), fields)
+    print(f"Calibration: {settings}. Scores on {name}, before training on them:")
+    print_scores(load_model(partial).with_info(settings=settings), fields)
+    load_model(whole).with_info(**INFO.model_dump() | {"settings": settings}).save(options.output)
+
+
+if __name__ == "__main__":
+    main()

@@ -119,7 +119,7 @@ def _learn(seen: _Examples, chosen: NDArray[np.intp]) -> Lesson:
         # Unmarked plants lean a little toward the model's own opinion, so that marks of one class
         # cannot sweep the whole field. They lean harder toward staying plants.
         target = np.where(unmarked, sigmoid(prior), yes)
-        trust = np.where(unmarked, np.where(no, 0.3, 0.03), 3.0 * (yes | no))
+        trust = np.where(unmarked, np.where(no, 0.3, 0.02), 3.0 * (yes | no))
         weights.append(_fit(kernel, prior, target, trust))
     return Lesson(
         centre=centre.tolist(),

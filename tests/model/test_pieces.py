@@ -24,7 +24,7 @@ def test_specks_are_dropped():
 
 
 def test_a_doubtful_leaf_tip_stays_with_its_plant():
-    assert pieces_of(((0, 0, 10, 4), MAIZE), ((10, 0, 2, 4), (-0.6, 3))) == [(48, True)]
+    assert pieces_of(((0, 0, 10, 4), MAIZE), ((10, 0, 2, 4), (-0.4, 3))) == [(48, True)]
 
 
 def test_a_plant_is_not_speckled():

@@ -148,3 +148,5 @@ def _print_outcome(trained: "Trained") -> None:
         if trained.after[key] is not None:
             table.add_row(title, shown(key, trained.before[key]), shown(key, trained.after[key]))
     out.print(table)
+    if not trained.improved:
+        out.print("The new model is no better on these photos than the one that it started from.")

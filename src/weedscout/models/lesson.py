@@ -18,7 +18,7 @@ def likeness(first: NDArray[np.float64], second: NDArray[np.float64]) -> NDArray
         return np.exp(-0.5 * squared / a.shape[1])
 
     plain, learnt = closeness(np.s_[:PLAIN_TRAITS]), closeness(np.s_[PLAIN_TRAITS:])
-    return 4 * plain + 4 * learnt + 8 * plain * learnt
+    return 8 * plain + 3 * learnt + 5 * plain * learnt
 
 
 class Lesson(BaseModel):

@@ -10,7 +10,7 @@ from weedscout.runs import Runs, areas_of
 
 SPECK_PX = 20
 """Vegetation smaller than this on the working grid is dropped."""
-CROP_EVIDENCE = 1.3
+CROP_EVIDENCE = 0.6
 TYPE_EVIDENCE = 2.6
 """How sure two touching parts must be to stay apart: a mean logit, for a part of 100 px."""
 

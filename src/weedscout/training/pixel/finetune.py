@@ -23,7 +23,8 @@ from weedscout.training.pixel.network import PlantNet
 from weedscout.training.pixel.scenes import OWN_FIELD, SceneMixer
 
 SCENE_PX = 256
-STEPS = 1000
+STEPS = (500, 1400)
+"""The fewest and the most steps; between them, 400 times the root of the number of photos."""
 MINUTES = 13.0
 VALIDATION_SHARE = 0.15
 MOST_VALIDATION_PHOTOS = 10
@@ -43,6 +44,11 @@ class Trained:
     training_photos: int
     validation_photos: int
     resumed: bool
+
+    @property
+    def improved(self) -> bool:
+        """Whether the new model beats the starting one, on the mean of the scores."""
+        return _merit(self.after) > _merit(self.before)
 
 
 def train_pixel_model(
@@ -90,7 +96,7 @@ def train_pixel_model(
     def judge(candidate: PlantNet) -> float:
         return _merit(score_model(to_model(candidate, info), judged))
 
-    schedule = Schedule(steps or STEPS, batch=8, rate=6e-4)
+    schedule = Schedule(steps or int(np.clip(400 * len(training) ** 0.5, *STEPS)), 8, rate=7e-4)
     checkpoint = None
     if checkpoints:
         checkpoint = checkpoints / f"{_fingerprint(start, sources, info, schedule, seed)}.pt"

@@ -20,6 +20,8 @@ from weedscout.training.pixel.sprites import Sprite, paste
 
 # Grass, broadleaf and untyped. Grass is rare in the labels, yet it is what passes for maize.
 WEED_SHARES = (0.48, 0.28, 0.24)
+PLAIN_SHARE = 0.2
+"""Scenes that show a photo as it was taken, so that real outlines and neighbours stay familiar."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,9 @@ class _Draft:
         ground = self._source([each.as_ground * bool(each.pictures) for each in self.sources])
         assert ground is not None
         picture = ground.pictures[self.rng.integers(len(ground.pictures))]
+        if self._chance(PLAIN_SHARE):
+            self._lay_ground(picture, self._spread(0.75, 1.25))
+            return self.rgb, self.mask
         length = self._crop_length()
         zoom = self._spread(*self.variety.zoom)
         pasting = self._chance(self.variety.pasted_crop)
@@ -173,11 +178,15 @@ class _Draft:
         most = np.clip(1.2 * self.side / (length or self.side / 6), 1.5, 16)
         middle = self.rng.uniform(0, self.side, 2)
         patch = length * 1.2 if length and self._chance(0.25) else None
+        # Weeds that touch the crop are the ones that get lost in it.
+        crop = np.argwhere(self.mask[::8, ::8] == CROP)[:, ::-1] * 8
         for _ in range(round(self._spread(1, most))):
             sprite = self._pick(source.sprites[code], length)
             scale = length / sprite.length if length else zoom
             scale = min(2.5, scale * np.exp(self.rng.normal(0, 0.3)))
             place = self.rng.normal(middle, patch) if patch else self.rng.uniform(0, self.side, 2)
+            if len(crop) and self._chance(0.25):
+                place = self.rng.normal(self.rng.choice(crop), 0.4 * scale * sprite.length)
             self._paste(sprite, place, scale, gain, detail, under=self._chance(0.8))
 
     def _pick(self, sprites: list[Sprite], length: float | None = None) -> Sprite:

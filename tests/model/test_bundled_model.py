@@ -1,0 +1,83 @@
+import cv2
+import numpy as np
+import pytest
+
+from weedscout.evaluation.evaluate import score_model
+from weedscout.evaluation.scores import Tally
+from weedscout.images.read import read_photo
+from weedscout.labels import read_dataset
+from weedscout.models import BUNDLED
+from weedscout.synthetic import draw_field, draw_soil
+
+
+def test_it_is_small_and_says_what_it_is(model):
+    assert BUNDLED.stat().st_size < 15e6
+    assert model.info.classes == ("crop", "grass", "broadleaf")
+    assert "ODbL" in model.info.notice
+    assert not [name for name in model.info.trained_on if "test" in name or "oblique" in name]
+
+
+@pytest.mark.parametrize("colour", [(0, 0, 0), (255, 255, 255), (128, 128, 128), (120, 90, 60)])
+@pytest.mark.parametrize("shape", [(1, 1), (7, 300), (480, 640)])
+def test_a_blank_photo_has_no_plants(model, colour, shape):
+    scene = model.detect(np.full((*shape, 3), colour, np.uint8))
+    assert len(scene.plants) == 0
+    assert scene.mask.shape == shape
+
+
+def test_drawn_soil_has_no_plants(model):
+    assert len(model.detect(draw_soil(np.random.default_rng(0), (640, 480))).plants) == 0
+
+
+def test_it_finds_the_plants_of_a_drawn_field(model):
+    rgb, truth = draw_field(seed=3)
+    tally = Tally()
+    tally.add(truth, model.detect(rgb).mask)
+    scores = tally.scores()
+    assert scores["crop_iou"] > 0.7
+    assert scores["weeds_found"] > 0.8
+
+
+def test_nothing_is_found_where_the_photo_is_transparent(model):
+    rgb, _ = draw_field(size=(640, 480))
+    rgba = np.dstack([rgb, np.full((480, 640), 255, np.uint8)])
+    rgba[:, 301:, 3] = 0
+    for scale in (1, 0.6):
+        mask = model.detect(rgba, scale=scale).mask
+        assert (mask[:, 303:] == 255).all()
+        assert np.isin(mask[:, :301], (1, 2, 3)).any()
+
+
+def test_a_picture_too_large_for_one_pass_has_no_seams(model):
+    rgb, _ = draw_field(size=(640, 640))
+    wide = model.detect(np.tile(rgb, (3, 5, 1)), scale=1).mask
+    # The seam between windows runs through the third copy of each row.
+    assert (wide[640:1280, 1280:1920] != wide[640:1280, 640:1280]).mean() < 0.002
+
+
+def test_a_maize_plant_that_fills_the_frame_is_crop(model, data):
+    sample = read_dataset(data / "maize/fr-robot-b").samples[0]
+    truth = sample.mask()
+    _, _, boxes, _ = cv2.connectedComponentsWithStats((truth == 1).view(np.uint8))
+    left, top, width, height, _ = boxes[1 + boxes[1:, 4].argmax()]
+    window = np.s_[top : top + height, left : left + width]
+    rgb = cv2.resize(read_photo(sample.photo).rgb[window], None, fx=4, fy=4)
+    maize = cv2.resize(truth[window], None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST) == 1
+    assert (model.detect(rgb).mask[maize] == 1).mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    ("folder", "at_least", "at_most"),
+    [
+        (
+            "at-oblique",
+            {"crop_iou": 0.55, "weed_iou": 0.5, "weeds_found": 0.85},
+            {"crop_hit": 0.35},
+        ),
+        ("fr-robot-b", {"crop_iou": 0.85, "weeds_found": 0.9}, {"crop_hit": 0.03}),
+    ],
+)
+def test_it_keeps_its_scores(model, data, folder, at_least, at_most):
+    scores = score_model(model, read_dataset(data / "maize" / folder).samples)
+    assert {key: scores[key] for key, bound in at_least.items() if scores[key] < bound} == {}
+    assert {key: scores[key] for key, bound in at_most.items() if scores[key] > bound} == {}

@@ -8,19 +8,24 @@ from weedscout.models.pieces import find_pieces
 MAIZE, GRASS, BROADLEAF = (4, 0), (-4, 4), (-4, -4)
 
 
-def pieces_of(*patches):
+def pieces_of(*patches, sureness=5):
     """Patches are (left, top, width, height) in cells, and logits of crop and of grass."""
     plant, kind = np.zeros((32, 32), np.uint8), np.zeros((2, 32, 32), np.float32)
     for (left, top, width, height), logits in patches:
         plant[top : top + height, left : left + width] = 1
         kind[:, top : top + height, left : left + width] = np.reshape(logits, (2, 1, 1))
-    pieces, logits = find_pieces(Maps(plant.repeat(CELL, 0).repeat(CELL, 1), kind, kind))
+    maps = Maps(plant.repeat(CELL, 0).repeat(CELL, 1), kind, plant * np.float32(sureness), kind)
+    pieces, logits = find_pieces(maps)
     cells = np.bincount(pieces.label, pieces.length)[1:] / CELL**2
     return sorted(zip(cells.tolist(), (logits[:, 0] > 0).tolist(), strict=True))
 
 
 def test_specks_are_dropped():
     assert pieces_of(((0, 0, 1, 1), GRASS), ((9, 9, 2, 2), GRASS)) == [(4, False)]
+
+
+def test_what_is_barely_a_plant_is_dropped():
+    assert pieces_of(((0, 0, 9, 2), GRASS), sureness=0.5) == []
 
 
 def test_a_doubtful_leaf_tip_stays_with_its_plant():
@@ -49,7 +54,7 @@ def test_each_piece_carries_the_mean_logits_of_its_pixels(seed, cover):
     rng = np.random.default_rng(seed)
     kind = rng.normal(0, 4, (2, 8, 8)).astype(np.float32)
     plant = (rng.random((29, 31)) < cover).astype(np.uint8)
-    pieces, logits = find_pieces(Maps(plant, kind, kind))
+    pieces, logits = find_pieces(Maps(plant, kind, np.full_like(kind[0], 5), kind))
     labels = pieces.paint(pieces.label, plant.shape)
     per_pixel = kind.repeat(CELL, 1).repeat(CELL, 2)[:, :29, :31]
     assert labels.max() == len(logits)

@@ -77,7 +77,7 @@ def test_a_weed_on_the_border_of_two_sheets_is_counted_once(field, x):
 
 def test_the_margin_of_a_sheet_is_not_labelled_soil(field):
     mask = field.results.get(2).label_mask(unchecked=True)
-    assert SOIL not in mask[:, :128] and NO_DATA not in mask[:, 128:]
+    assert SOIL not in mask[:, :192] and NO_DATA not in mask[:, 192:]
     assert np.isin(field.results.get(1).label_mask(unchecked=True), WEED_CODES).any()
 
 

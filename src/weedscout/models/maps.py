@@ -28,6 +28,8 @@ class Maps:
     plant: NDArray[np.uint8]
     kind: NDArray[np.float32]
     """Per cell, the logits of crop against weed and of grass against broadleaf."""
+    sureness: NDArray[np.float32]
+    """Per cell, the highest logit of plant against soil among its pixels."""
     features: NDArray[np.float32]
     """The decoder's features per 2×2 cells."""
 
@@ -36,8 +38,8 @@ def run_network(network: Network, rgb: Rgb) -> Maps:
     """The network's maps for a picture of any size."""
     height, width = rgb.shape[:2]
     run = _run_whole if height * width <= _MOST_PIXELS else _run_by_window
-    plant, kind, features = run(network, pad_to(rgb, STRIDE))
-    return Maps(np.ascontiguousarray(plant[0, :height, :width]), kind, features)
+    plant, logits, features = run(network, pad_to(rgb, STRIDE))
+    return Maps(np.ascontiguousarray(plant[0, :height, :width]), logits[:2], logits[2], features)
 
 
 def pad_to(rgb: Rgb, multiple: int) -> Rgb:

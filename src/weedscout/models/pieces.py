@@ -10,6 +10,8 @@ from weedscout.runs import Runs, areas_of
 
 SPECK_PX = 20
 """Vegetation smaller than this on the working grid is dropped."""
+LEAST_SURENESS = 1.75
+"""So is a piece that the network barely takes for a plant: most are straw, stones or shade."""
 CROP_EVIDENCE = 0.6
 TYPE_EVIDENCE = 2.6
 """How sure two touching parts must be to stay apart: a mean logit, for a part of 100 px."""
@@ -25,12 +27,13 @@ def find_pieces(maps: Maps) -> tuple[Runs, NDArray[np.float64]]:
     touching = runs.touching()
     part = areas_of(runs.label, touching)
 
-    sums = (runs.length, *_sum_along(runs, maps.kind))
+    sums = (runs.length, *sum_along(runs, maps.kind), *sum_along(runs, maps.sureness[None]))
     totals = np.column_stack([np.bincount(part, each) for each in sums]).astype(float)
     owner = _merge_unsure(totals, _neighbours(part[touching], totals[:, 0]))
-    kept = (owner == np.arange(len(owner))) & (totals[:, 0] >= SPECK_PX)
+    area, sureness = totals[:, 0], totals[:, 3] / totals[:, 0]
+    kept = (owner == np.arange(len(owner))) & (area >= SPECK_PX) & (sureness >= LEAST_SURENESS)
     pieces = keep_pieces(runs.relabel(owner[part] + 1), kept)
-    return pieces, totals[kept, 1:] / totals[kept, :1]
+    return pieces, totals[kept, 1:3] / totals[kept, :1]
 
 
 def keep_pieces(pieces: Runs, kept: NDArray[np.bool_]) -> Runs:
@@ -38,7 +41,7 @@ def keep_pieces(pieces: Runs, kept: NDArray[np.bool_]) -> Runs:
     return pieces.relabel(np.where(kept, np.cumsum(kept), 0)[pieces.label - 1])
 
 
-def _sum_along(runs: Runs, cells: NDArray[np.float32]) -> NDArray[np.float64]:
+def sum_along(runs: Runs, cells: NDArray[np.float32]) -> NDArray[np.float64]:
     """The sums of (channels, rows, columns) cell values over the pixels of each run."""
     running, row = cells.cumsum(axis=2, dtype=np.float64), runs.row // CELL
     first, last = runs.column // CELL, (runs.end - 1) // CELL

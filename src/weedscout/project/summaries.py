@@ -163,7 +163,8 @@ class Summaries:
                 for row in rows
                 for plant in json.loads(row["doubtful"])
             )
-            return heapq.nsmallest(limit, plants, key=lambda plant: plant["confidence"])
+            # Ties go by place, so that one answer never reshuffles the rest.
+            return heapq.nsmallest(limit, plants, key=itemgetter("confidence", "photo", "point"))
 
     def _save(
         self,

@@ -59,6 +59,7 @@ class _Writer:
         self.constants |= {
             "pixel_step": np.float32(1 / PIXEL_SPREAD),
             "pixel_mean": np.uint8(PIXEL_MEAN),
+            "channel_axis": np.array([1], np.int64),
             "zero": np.float32(0),
             "doubling": np.array([1, 1, 2, 2], np.float32),
         }
@@ -74,7 +75,8 @@ class _Writer:
         self._add("Greater", [plant, "zero"], "is_plant")
         self._add("Cast", ["is_plant"], "plant_cells", to=TensorProto.UINT8)
         self._add("DepthToSpace", ["plant_cells"], "plant_mask", blocksize=CELL, mode="CRD")
-        self._add("Identity", [kind], "kind_logits")
+        self._add("ReduceMax", [plant, "channel_axis"], "surest_pixel")
+        self._add("Concat", [kind, "surest_pixel"], "cell_logits", axis=1)
         self._add("Identity", [features], "feature_map")
 
         tensor = helper.make_tensor_value_info
@@ -84,7 +86,7 @@ class _Writer:
             [tensor("rgb", TensorProto.UINT8, ["batch", "height", "width", 3])],
             [
                 tensor("plant_mask", TensorProto.UINT8, ["batch", 1, None, None]),
-                tensor("kind_logits", TensorProto.FLOAT, ["batch", 2, None, None]),
+                tensor("cell_logits", TensorProto.FLOAT, ["batch", 3, None, None]),
                 tensor("feature_map", TensorProto.FLOAT, ["batch", None, None, None]),
             ],
             [numpy_helper.from_array(np.asarray(v), name) for name, v in self.constants.items()],

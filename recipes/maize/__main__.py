@@ -25,6 +25,7 @@ SECOND_STAGE = (320, Schedule(steps=8000, batch=6, rate=9e-4, fixed_statistics_f
 
 INFO = ModelInfo(
     method="pixel",
+    settings={"second_look": True},
     classes=("crop", "grass", "broadleaf"),
     working_size=1600,
     trained_on=tuple(SHARES),
@@ -71,7 +72,7 @@ def main() -> None:
         train(to_network(load_model(partial)), second, [], whole)
 
     fields = [options.work / "data" / field for field in options.hold_out]
-    settings = calibrate(load_model(partial), fields)
+    settings = INFO.settings | calibrate(load_model(partial), fields)
     print(f"Calibration: {settings}. Scores on {name}, before training on them:")
     print_scores(load_model(partial).with_info(settings=settings), fields)
     load_model(whole).with_info(**INFO.model_dump() | {"settings": settings}).save(options.output)

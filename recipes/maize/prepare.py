@@ -139,6 +139,6 @@ def _cleaned(data: Path, folder: Folder) -> Iterator[tuple[Path, Mask]]:
 
 
 def _drone_frames(data: Path) -> Iterator[tuple[Path, Mask]]:
-    for frame, rows in ROWS.items():
+    for frame in ROWS:
         photo = data / f"drone/maize-frames/frame-{frame:02}.jpg"
-        yield photo, label_frame(read_photo(photo).rgb, rows)
+        yield photo, label_frame(read_photo(photo).rgb, frame)

@@ -19,12 +19,12 @@ SHARES = {
     "at-tracks": (10, 14, 2),
     "at-ridges": (9, 10, 10),
     "at-grassy": (8, 4, 10),
-    "fr-robot-a": (17, 10, 14),
-    "soy": (12, 0, 9),
+    "fr-robot-a": (27, 10, 14),
+    "soy": (9, 0, 9),
     "bean": (10, 0, 15),
     "sorghum": (13, 10, 22),
     "seedlings": (3, 6, 9),
-    "drone": (7, 0, 0),
+    "drone": (6, 0, 0),
     "drawn": (0, 14, 12),
 }
 DRAWN_PLANTS = 500

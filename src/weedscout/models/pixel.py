@@ -14,10 +14,10 @@ from weedscout.grid import resize_rgb, scaled_size
 from weedscout.models.base import Model
 from weedscout.models.file import ModelInfo
 from weedscout.models.lesson import Lesson
-from weedscout.models.maps import Maps
+from weedscout.models.maps import Maps, run_network
 from weedscout.models.pieces import find_pieces, keep_pieces
 from weedscout.models.runtime import Network
-from weedscout.models.second_look import look_twice
+from weedscout.models.second_look import find_pieces_twice
 from weedscout.models.traits import describe_pieces
 from weedscout.photo import Photo
 from weedscout.runs import Runs
@@ -31,6 +31,8 @@ _NO_DATA_COLOUR = (120, 105, 90)
 class PixelSettings(BaseModel):
     """The `settings` of a pixel model's file."""
 
+    second_look: bool = False
+    """Whether photos are also read at half size: for a network trained on plants of any size."""
     crop_slope: float = 1.0
     crop_offset: float = 0.0
     """They calibrate the network's logit of crop against weed."""
@@ -89,15 +91,18 @@ class PixelModel(Model):
         size = scaled_size(photo.size, min(1.0, scale))
         rgb = resize_rgb(photo.rgb, size)
         if photo.valid is None:
-            maps = look_twice(self.network, rgb)
+            maps = run_network(self.network, rgb)
         else:
             whole = cv2.resize(photo.valid * np.uint8(255), size, interpolation=cv2.INTER_AREA)
             # The colour of soil, since a black edge would distract the network.
             rgb = np.where((whole == 255)[..., None], rgb, np.array(_NO_DATA_COLOUR, np.uint8))
-            maps = look_twice(self.network, rgb)
+            maps = run_network(self.network, rgb)
             maps.plant[whole < 255] = 0
 
-        pieces, kind = find_pieces(maps)
+        if self.settings.second_look:
+            pieces, kind = find_pieces_twice(self.network, rgb, maps)
+        else:
+            pieces, kind = find_pieces(maps)
         crop = self.settings.crop_slope * kind[:, 0] + self.settings.crop_offset
         logits = np.column_stack([crop, kind[:, 1], np.full(len(kind), NOT_A_PLANT_LOGIT)])
         reading = Reading(rgb, maps, pieces, logits)

@@ -1,7 +1,7 @@
-"""A second look at a photo, from further away.
+"""Looking at a photo again, from further away.
 
 At the working size the network sees a plant's detail but few of its neighbours, and of a plant
-that fills the frame only part of a leaf. The mean of the two looks ranks plants better than either.
+that fills the frame only part of a leaf. The mean of two looks ranks plants better than either.
 """
 
 from dataclasses import replace
@@ -12,31 +12,43 @@ from numpy.typing import NDArray
 
 from weedscout.classes import Rgb
 from weedscout.models.maps import CELL, STRIDE, Maps, pad_to, run_network
+from weedscout.models.pieces import find_pieces, sum_along
 from weedscout.models.runtime import Network
+from weedscout.runs import Runs
 
-BROAD_LEAF_PX = 96
-"""Where plants are solid over this width, the photo is also seen at a quarter and an eighth."""
+BROAD_LEAF_PX = 112
+"""Where plants are solid over this width, the photo is also seen at a quarter of its size."""
 
 
-def look_twice(network: Network, rgb: Rgb) -> Maps:
-    """The network's maps, with the classes averaged over a near look and a far one."""
-    near = run_network(network, rgb)
+def find_pieces_twice(network: Network, rgb: Rgb, near: Maps) -> tuple[Runs, NDArray[np.float64]]:
+    """Like `find_pieces`, with each piece's logits averaged over the near look and a far one."""
     halved = _halve(pad_to(rgb, 2 * STRIDE))
-    kind = (near.kind + _kind_from(network, halved, 2, near)) / 2
+    far = _kind_from(network, halved, 2, near)
+    broad = _around_broad_leaves(near)
+    if broad.any():
+        far += broad / 2 * (_kind_from(network, _halve(halved), 4, near) - far)
+        near = replace(near, kind=near.kind + 0.6 * broad * (far - near.kind))
 
-    plant = near.plant[::CELL, ::CELL]
-    side = BROAD_LEAF_PX // CELL
+    pieces, logits = find_pieces(near)
+    piece = pieces.label - 1
+    area = np.bincount(piece, pieces.length)
+    from_far = np.column_stack([np.bincount(piece, each) / area for each in sum_along(pieces, far)])
+    # From afar, a plant melts into a larger one that it touches.
+    first, second = piece[pieces.touching()].T
+    share = np.full((len(area), 1), 0.5)
+    share[np.where(area[first] < area[second], first, second)[first != second]] = 0
+    return pieces, logits + share * (from_far - logits)
+
+
+def _around_broad_leaves(near: Maps) -> NDArray[np.float32]:
+    """Per cell, 1 around plants that are too large for the near look, fading to 0."""
+    plant, side = near.plant[::CELL, ::CELL], BROAD_LEAF_PX // CELL
     solid = cv2.erode(plant, np.ones((side, side), np.uint8), borderValue=(0,))
+    around = np.zeros(near.kind.shape[1:], np.float32)
     if solid.any():
-        quartered = _halve(halved)
-        far = _kind_from(network, quartered, 4, near) + _kind_from(
-            network, _halve(quartered), 8, near
-        )
-        share = np.zeros(kind.shape[1:], np.float32)
         reach = cv2.dilate(solid, np.ones((5 * side, 5 * side), np.uint8)).astype(np.float32)
-        share[: len(plant), : plant.shape[1]] = 0.5 * cv2.blur(reach, (2 * side, 2 * side))
-        kind += share * (far / 2 - kind)
-    return replace(near, kind=kind)
+        around[: len(plant), : plant.shape[1]] = cv2.blur(reach, (2 * side, 2 * side))
+    return around
 
 
 def _halve(rgb: Rgb) -> Rgb:

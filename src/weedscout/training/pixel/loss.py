@@ -46,8 +46,16 @@ def _outline_loss(logit: Tensor, plant: Tensor, labelled: Tensor, cover: Tensor)
 
 
 def _two_class_loss(logit: Tensor, first: Tensor, second: Tensor) -> Tensor:
-    """Cross-entropy in which both classes weigh about the same, and small plants count."""
-    weights = [cover * (_nearby(cover) + 0.01).pow(-0.8) for cover in (first, second)]
+    """Cross-entropy in which both classes weigh about the same.
+
+    Small plants count for more than their pixels, and so do places where the classes meet.
+    """
+    near_first, near_second = _nearby(first), _nearby(second)
+    meeting = 1 + 8 * torch.minimum(near_first, near_second)
+    weights = [
+        cover * (near + 0.01).pow(-0.6) * meeting
+        for cover, near in ((first, near_first), (second, near_second))
+    ]
     whole = weights[0].sum() + weights[1].sum() + 1
     loss = torch.zeros((), device=logit.device)
     for sign, weight in zip((-1, 1), weights, strict=True):

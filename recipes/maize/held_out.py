@@ -40,7 +40,7 @@ def views(fields: list[Path], crop_length: int | None) -> Iterator[tuple[Photo, 
 
 
 def calibrate(model: PixelModel, fields: list[Path]) -> dict[str, float]:
-    """The slope and offset that make the probability of crop true, for as much crop as weed."""
+    """The slope and offset that make the probability of crop true on these fields."""
     logits, is_crop = [], []
     for length in CALIBRATED_LENGTHS:
         for photo, truth in views(fields, length):
@@ -54,7 +54,7 @@ def calibrate(model: PixelModel, fields: list[Path]) -> dict[str, float]:
             counted = (true != SOIL) & (votes.sum(axis=1) >= SMALLEST_REGION * labels.size)
             logits.append(reading.logits[counted, :1])
             is_crop.append(true[counted] == CROP)
-    fitted = LogisticRegression(class_weight="balanced")
+    fitted = LogisticRegression()
     fitted.fit(np.concatenate(logits), np.concatenate(is_crop))
     slope, offset = float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
     return {"crop_slope": round(slope, 2), "crop_offset": round(offset, 2)}

@@ -6,6 +6,7 @@ Every step keeps its result in the work folder, so an interrupted run resumes.
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -17,11 +18,25 @@ from weedscout.models import BUNDLED, ModelInfo, load_model
 from weedscout.training.pixel.export import to_model, to_network
 from weedscout.training.pixel.loop import Schedule, fit
 from weedscout.training.pixel.network import PlantNet
-from weedscout.training.pixel.scenes import ANY_FIELD, SceneMixer
+from weedscout.training.pixel.scenes import ANY_FIELD, SceneMixer, Variety
 
-# The side of the scenes, and the schedule: first without the held-out fields, then with all.
-FIRST_STAGE = (256, Schedule(steps=6000, batch=8, rate=1.2e-3, fixed_statistics_from=1))
-SECOND_STAGE = (320, Schedule(steps=8000, batch=6, rate=9e-4, fixed_statistics_from=0.65))
+
+class Stage(NamedTuple):
+    """A stretch of training, on scenes `side` pixels wide."""
+
+    side: int
+    variety: Variety
+    schedule: Schedule
+
+
+FIRST = Stage(256, ANY_FIELD, Schedule(steps=6000, batch=8, rate=1.2e-3, fixed_statistics_from=1))
+SECOND = Stage(320, ANY_FIELD, Schedule(steps=8000, batch=6, rate=9e-4, fixed_statistics_from=0.65))
+# Harsh scenes leave real, touching plants underlearnt, so the end is gentler.
+LAST = Stage(
+    320,
+    replace(ANY_FIELD, pasted_crop=0.4, harshness=0.5, plain=0.55),
+    Schedule(steps=2000, batch=6, rate=4e-4, workers=1),
+)
 
 INFO = ModelInfo(
     method="pixel",
@@ -34,13 +49,17 @@ INFO = ModelInfo(
 
 
 def train(
-    network: PlantNet, stage: tuple[int, Schedule], leave_out: list[str], result: Path
+    start: Path | None, stage: Stage, length: float, leave_out: list[str], result: Path
 ) -> None:
-    """Run a stage on the sets that lie prepared beside `result`."""
-    side, schedule = stage
+    """Run a stage, unless it is done, on the sets that lie prepared beside `result`."""
+    if result.exists():
+        return
+    network = to_network(load_model(start)) if start else PlantNet(imagenet=True)
+    schedule = replace(stage.schedule, steps=round(stage.schedule.steps * length))
     # The first layer sees only edges and colours, and would take a quarter of the time.
     network.stem.requires_grad_(False)
-    mixer = SceneMixer(load_sources(result.with_name("data"), leave_out), ANY_FIELD, side, side)
+    sources = load_sources(result.with_name("data"), leave_out)
+    mixer = SceneMixer(sources, stage.variety, stage.side, seed=stage.schedule.steps)
     with progress_display() as progress:
         checkpoint = result.with_suffix(".pt")
         network = fit(network, mixer, schedule, checkpoint=checkpoint, progress=progress)
@@ -57,25 +76,22 @@ def main() -> None:
     )
     parser.add_argument("--length", type=float, default=1, help="a factor on the training steps")
     options = parser.parse_args()
-    first, second = (
-        (side, replace(schedule, steps=round(schedule.steps * options.length)))
-        for side, schedule in (FIRST_STAGE, SECOND_STAGE)
-    )
 
     prepare(options.data, options.work / "data")
     torch.manual_seed(0)
     name = "-".join(options.hold_out)
-    partial, whole = options.work / f"without-{name}.onnx", options.work / f"then-{name}.onnx"
-    if not partial.exists():
-        train(PlantNet(imagenet=True), first, options.hold_out, partial)
-    if not whole.exists():
-        train(to_network(load_model(partial)), second, [], whole)
+    partial, whole, final = (
+        options.work / f"{step}-{name}.onnx" for step in ("without", "then", "after")
+    )
+    train(None, FIRST, options.length, options.hold_out, partial)
+    train(partial, SECOND, options.length, [], whole)
+    train(whole, LAST, options.length, [], final)
 
     fields = [options.work / "data" / field for field in options.hold_out]
     settings = INFO.settings | calibrate(load_model(partial), fields)
     print(f"Calibration: {settings}. Scores on {name}, before training on them:")
     print_scores(load_model(partial).with_info(settings=settings), fields)
-    load_model(whole).with_info(**INFO.model_dump() | {"settings": settings}).save(options.output)
+    load_model(final).with_info(**INFO.model_dump() | {"settings": settings}).save(options.output)
 
 
 if __name__ == "__main__":

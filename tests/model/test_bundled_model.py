@@ -29,6 +29,16 @@ def test_drawn_soil_has_no_plants(model):
     assert len(model.detect(draw_soil(np.random.default_rng(0), (640, 480))).plants) == 0
 
 
+def test_real_bare_soil_has_no_plants(model, data):
+    sample = read_dataset(data / "maize/at-oblique").samples[0]
+    clearance = cv2.distanceTransform(np.pad(sample.mask() == 0, 1).view(np.uint8), cv2.DIST_C, 3)
+    row, column = np.unravel_index(clearance.argmax(), clearance.shape)
+    half = int(clearance.max()) - 10
+    soil = read_photo(sample.photo).rgb[row - half : row + half, column - half : column + half]
+    assert half > 64
+    assert len(model.detect(soil).plants) == 0
+
+
 def test_it_finds_the_plants_of_a_drawn_field(model):
     rgb, truth = draw_field(seed=3)
     tally = Tally()

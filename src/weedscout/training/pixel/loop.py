@@ -2,7 +2,6 @@
 
 import copy
 import math
-import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from weedscout.files import atomic
+from weedscout.models.runtime import usable_cores
 from weedscout.progress import Progress, silent
 from weedscout.training.pixel.lighting import relight
 from weedscout.training.pixel.loss import plant_loss
@@ -22,7 +22,6 @@ from weedscout.training.pixel.network import PlantNet, best_device
 from weedscout.training.pixel.scenes import SceneMixer
 
 CHECKPOINT_SECONDS = 20
-REPLAY_SCENES = 4000
 
 
 @dataclass(frozen=True)
@@ -35,14 +34,13 @@ class Schedule:
     minutes: float = math.inf
     """On a machine too slow for all the steps, the schedule is squeezed into this time."""
     weight_decay: float = 0.02
-    fresh: int | None = None
-    """New scenes per step, where a GPU outruns the mixing: the rest of the batch is replayed."""
     fixed_statistics_from: float = 0.0
     """The share of the schedule after which batch norms stop following the batches.
 
     Small batches give noisy statistics, and the network must learn to do without them.
     """
     workers: int | None = None
+    """Processes that mix scenes. Default: the spare cores beside a GPU, and else none."""
 
 
 def fit(
@@ -169,30 +167,19 @@ def _one_thread(worker: int) -> None:
 def _batches(
     mixer: SceneMixer, schedule: Schedule, first_step: int, device: torch.device
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    fresh = schedule.fresh or schedule.batch
-    spare_cores = min(15, (os.cpu_count() or 1) - 1) if device.type == "cuda" else 0
+    spare_cores = min(15, usable_cores() - 1) if device.type == "cuda" else 0
     loader = DataLoader(
         cast(Any, mixer),
-        batch_size=fresh,
-        sampler=range(first_step * fresh, schedule.steps * fresh),
+        batch_size=schedule.batch,
+        sampler=range(first_step * schedule.batch, schedule.steps * schedule.batch),
         num_workers=spare_cores if schedule.workers is None else schedule.workers,
         worker_init_fn=_one_thread,
         pin_memory=device.type == "cuda",
     )
     generator = torch.Generator(device)
-    slots = REPLAY_SCENES // fresh * fresh if schedule.fresh else fresh
-    store = torch.empty((slots, mixer.side, mixer.side, 4), dtype=torch.uint8, device=device)
-    for made, (rgb, mask) in enumerate(loader):
-        generator.manual_seed(mixer.seed * 1_000_003 + first_step + made)
-        slot = made * fresh % slots
-        store[slot : slot + fresh, ..., :3] = rgb.to(device, non_blocking=True)
-        store[slot : slot + fresh, ..., 3] = mask.to(device, non_blocking=True)
-        scenes = store
-        if schedule.fresh:
-            filled = min(slots, (made + 1) * fresh)
-            drawn = torch.randint(filled, (schedule.batch,), device=device, generator=generator)
-            scenes = store[drawn].rot90(made % 4, (1, 2))
-        mask = scenes[..., 3].contiguous()
-        rgb = scenes[..., :3].permute(0, 3, 1, 2).float().contiguous()
+    for step, (rgb, mask) in enumerate(loader, first_step):
+        generator.manual_seed(mixer.seed * 1_000_003 + step)
+        rgb, mask = rgb.to(device, non_blocking=True), mask.to(device, non_blocking=True)
+        rgb = rgb.permute(0, 3, 1, 2).float().contiguous()
         rgb = relight(rgb, mask, mixer.variety.harshness, generator)
         yield rgb.contiguous(memory_format=torch.channels_last), mask

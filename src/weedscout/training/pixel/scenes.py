@@ -20,8 +20,6 @@ from weedscout.training.pixel.sprites import Sprite, paste
 
 # Grass, broadleaf and untyped. Grass is rare in the labels, yet it is what passes for maize.
 WEED_SHARES = (0.48, 0.28, 0.24)
-PLAIN_SHARE = 0.2
-"""Scenes that show a photo as it was taken, so that real outlines and neighbours stay familiar."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,8 @@ class Variety:
     """The shares of scenes that get pasted plants."""
     harshness: float
     """From 0 to 1: how much view, light and sharpness change."""
+    plain: float = 0.2
+    """The share of scenes left as they were taken, so that real outlines stay familiar."""
 
 
 ANY_FIELD = Variety((0.45, 2.2), (30, 420), pasted_crop=0.55, pasted_weeds=0.7, harshness=1.0)
@@ -73,7 +73,7 @@ class _Draft:
         ground = self._source([each.as_ground * bool(each.pictures) for each in self.sources])
         assert ground is not None
         picture = ground.pictures[self.rng.integers(len(ground.pictures))]
-        if self._chance(PLAIN_SHARE):
+        if self._chance(self.variety.plain):
             self._lay_ground(picture, self._spread(0.75, 1.25))
             return self.rgb, self.mask
         length = self._crop_length()

@@ -31,11 +31,12 @@ class Stage(NamedTuple):
 
 FIRST = Stage(256, ANY_FIELD, Schedule(steps=6000, batch=8, rate=1.2e-3, fixed_statistics_from=1))
 SECOND = Stage(320, ANY_FIELD, Schedule(steps=8000, batch=6, rate=9e-4, fixed_statistics_from=0.65))
-# Harsh scenes leave real, touching plants underlearnt, so the end is gentler.
+# Harsh scenes leave real, touching plants underlearnt, so the end is gentler. It also adds weeds
+# of the crop's size: without them, any narrow-leaved plant on a strange soil is taken for maize.
 LAST = Stage(
     320,
-    replace(ANY_FIELD, pasted_crop=0.4, harshness=0.5, plain=0.55),
-    Schedule(steps=2000, batch=6, rate=4e-4, workers=1),
+    replace(ANY_FIELD, pasted_crop=0.45, harshness=0.7, plain=0.3, lookalikes=0.85),
+    Schedule(steps=2000, batch=6, rate=6e-4, workers=1),
 )
 
 INFO = ModelInfo(

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from weedscout.classes import BROADLEAF, CROP, GRASS
+from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA
 from weedscout.images.read import read_photo
-from weedscout.synthetic import draw_broadleaf, draw_grass, draw_maize
-from weedscout.training.pixel.material import Source
+from weedscout.synthetic import draw_broadleaf, draw_grass, draw_maize, draw_soil
+from weedscout.training.pixel.material import Picture, Source
 from weedscout.training.pixel.sprites import Sprite
 
 # How often each set is the ground, the pasted crop and the pasted weeds.
@@ -19,20 +19,26 @@ SHARES = {
     "at-tracks": (10, 14, 2),
     "at-ridges": (9, 10, 10),
     "at-grassy": (8, 4, 10),
-    "fr-robot-a": (27, 10, 14),
+    "fr-robot-a": (25, 10, 14),
     "soy": (9, 0, 9),
     "bean": (10, 0, 15),
-    "sorghum": (13, 10, 22),
+    "sorghum": (13, 6, 22),
     "seedlings": (3, 6, 9),
-    "drone": (6, 0, 0),
-    "drawn": (0, 14, 12),
+    "drone": (4, 0, 0),
+    "drawn": (14, 10, 18),
 }
 DRAWN_PLANTS = 500
+DRAWN_SOILS = 40
+UNTRUSTED = ("sorghum", "seedlings", "drone", "drawn")
 
 
 def load_sources(prepared: Path, leave_out: list[str]) -> list[Source]:
     """The sources, less those left out."""
-    sources = [Source(name, *shares) for name, shares in SHARES.items() if name not in leave_out]
+    sources = [
+        Source(name, *shares, trusted=name not in UNTRUSTED)
+        for name, shares in SHARES.items()
+        if name not in leave_out
+    ]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda source: _fill(source, prepared / source.name), sources))
     return sources
@@ -44,6 +50,16 @@ def _fill(source: Source, folder: Path) -> None:
             source.add(read_photo(path).rgb, np.asarray(mask))
     if source.name == "drawn":
         source.add_sprites(_drawn_plants())
+        for seed in range(DRAWN_SOILS):
+            source.add(
+                draw_soil(np.random.default_rng(seed), (512, 512)), np.zeros((512, 512), np.uint8)
+            )
+    if source.name == "sorghum":
+        # Its crop all stands on one brown soil, which must not come to mean crop.
+        source.pictures = [
+            Picture.of(each.rgb, np.where(each.mask == CROP, np.uint8(NO_DATA), each.mask))
+            for each in source.pictures
+        ]
 
 
 def _drawn_plants() -> list[Sprite]:

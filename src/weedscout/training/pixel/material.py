@@ -60,6 +60,8 @@ class Source:
     as_ground: float = 1.0
     as_crop: float = 1.0
     as_weeds: float = 1.0
+    trusted: bool = True
+    """False where the soil gives the class away, so that no scene is left as it was taken."""
     pictures: list[Picture] = field(default_factory=list)
     sprites: dict[int, list[Sprite]] = field(default_factory=dict)
     """The plants to paste, by class code."""

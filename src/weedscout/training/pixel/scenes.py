@@ -37,6 +37,8 @@ class Variety:
     """From 0 to 1: how much view, light and sharpness change."""
     plain: float = 0.2
     """The share of scenes left as they were taken, so that real outlines stay familiar."""
+    lookalikes: float = 0.0
+    """The share of scenes that get more weeds of about the crop's own size."""
 
 
 ANY_FIELD = Variety((0.45, 2.2), (30, 420), pasted_crop=0.55, pasted_weeds=0.7, harshness=1.0)
@@ -73,7 +75,7 @@ class _Draft:
         ground = self._source([each.as_ground * bool(each.pictures) for each in self.sources])
         assert ground is not None
         picture = ground.pictures[self.rng.integers(len(ground.pictures))]
-        if self._chance(self.variety.plain):
+        if self._chance(self.variety.plain * ground.trusted):
             self._lay_ground(picture, self._spread(0.75, 1.25))
             return self.rgb, self.mask
         length = self._crop_length()
@@ -91,7 +93,10 @@ class _Draft:
             self._sow_crop(length, zoom)
         if self._chance(self.variety.pasted_weeds):
             for _ in range(self.rng.integers(1, 5)):
-                self._sow_weeds(length, zoom)
+                self._sow_weeds(length, zoom, (0.15, 1.7))
+        if self._chance(self.variety.lookalikes):
+            for _ in range(2):
+                self._sow_weeds(length, zoom, (0.5, 1.4))
         return self._photograph(), self.mask
 
     def _chance(self, share: float) -> bool:
@@ -168,13 +173,16 @@ class _Draft:
         seen = (np.abs(places - self.side / 2) < (self.side + length) / 2).all(axis=1)
         return places[seen & (self.rng.random(len(places)) < 0.88)][:40]
 
-    def _sow_weeds(self, crop_length: float | None, zoom: float) -> None:
+    def _sow_weeds(
+        self, crop_length: float | None, zoom: float, sizes: tuple[float, float]
+    ) -> None:
+        """Weeds of one kind, whose length is within `sizes` times the crop's."""
         code = int(self.rng.choice(WEED_CODES, p=WEED_SHARES))
         source = self._source([each.as_weeds * (code in each.sprites) for each in self.sources])
         if source is None:
             return
         gain, detail = self._look()
-        length = max(14, crop_length * self._spread(0.15, 1.7)) if crop_length else None
+        length = max(14, crop_length * self._spread(*sizes)) if crop_length else None
         most = np.clip(1.2 * self.side / (length or self.side / 6), 1.5, 16)
         middle = self.rng.uniform(0, self.side, 2)
         patch = length * 1.2 if length and self._chance(0.25) else None

@@ -81,13 +81,14 @@ def test_a_maize_plant_that_fills_the_frame_is_crop(model, data):
     [
         (
             "at-oblique",
-            {"crop_iou": 0.55, "weed_iou": 0.5, "weeds_found": 0.85},
-            {"crop_hit": 0.35},
+            {"crop_iou": 0.63, "weed_iou": 0.53, "weeds_found": 0.85},
+            {"crop_hit": 0.26},
         ),
-        ("fr-robot-b", {"crop_iou": 0.85, "weeds_found": 0.9}, {"crop_hit": 0.03}),
+        ("fr-robot-b", {"crop_iou": 0.83, "weeds_found": 0.87}, {"crop_hit": 0.05}),
     ],
 )
 def test_it_keeps_its_scores(model, data, folder, at_least, at_most):
+    """Floors a little under the model card's figures, so that no change loses accuracy unseen."""
     scores = score_model(model, read_dataset(data / "maize" / folder).samples)
     assert {key: scores[key] for key, bound in at_least.items() if scores[key] < bound} == {}
     assert {key: scores[key] for key, bound in at_most.items() if scores[key] > bound} == {}

@@ -43,12 +43,16 @@ def keep_pieces(pieces: Runs, kept: NDArray[np.bool_]) -> Runs:
 
 def sum_along(runs: Runs, cells: NDArray[np.float32]) -> NDArray[np.float64]:
     """The sums of (channels, rows, columns) cell values over the pixels of each run."""
-    running, row = cells.cumsum(axis=2, dtype=np.float64), runs.row // CELL
+    channels, _, columns = cells.shape
     first, last = runs.column // CELL, (runs.end - 1) // CELL
+    row_start = runs.row // CELL * columns
+    running = cells.cumsum(axis=2).reshape(channels, -1)
+    values = cells.reshape(channels, -1)
+    head, tail = row_start + first, row_start + last
     return (
-        CELL * (running[:, row, last] - running[:, row, first])
-        + cells[:, row, first] * (CELL * (first + 1) - runs.column)
-        - cells[:, row, last] * (CELL * (last + 1) - runs.end)
+        CELL * (running.take(tail, axis=1) - running.take(head, axis=1))
+        + values.take(head, axis=1) * (CELL * (first + 1) - runs.column)
+        - values.take(tail, axis=1) * (CELL * (last + 1) - runs.end)
     )
 
 

@@ -126,9 +126,8 @@ def test_a_stopped_run_leaves_valid_output(tmp_path, film, pictures, how):
     assert how == "closed pipe" or len(lines) == len(frames)
 
 
-@pytest.mark.parametrize(("folder", "and_back"), [("at-loam", True), ("at-tracks", False)])
-def test_a_pan_across_a_real_photo_counts_what_the_still_shows(data, model, folder, and_back):
-    photo = read_photo(min((data / "maize" / folder / "images").iterdir()))
+def pan_and_still_counts(model, path, and_back):
+    photo = read_photo(path)
     rgb = resize_rgb(photo.rgb, scaled_size(photo.size, 1024 / max(photo.size)))
     tops = np.linspace(0, len(rgb) - 576, 9).astype(int).tolist()
     tracker = Tracker(model, scale=1)
@@ -136,5 +135,13 @@ def test_a_pan_across_a_real_photo_counts_what_the_still_shows(data, model, fold
         pass
     # A few specks come and go when the still itself is shifted by a pixel or two.
     still = np.mean([len(model.detect(rgb[shift:], scale=1).plants) for shift in (0, 1, 3)])
-    assert still >= 10
-    assert sum(tracker.counts().values()) == pytest.approx(still, rel=0.1)
+    return sum(tracker.counts().values()), still
+
+
+@pytest.mark.parametrize(("folder", "and_back"), [("at-loam", True), ("at-tracks", False)])
+def test_a_pan_across_a_real_photo_counts_what_the_still_shows(data, model, folder, and_back):
+    # Three photos together, since in a sparse one 10% is less than two plants.
+    paths = sorted((data / "maize" / folder / "images").iterdir())[:3]
+    pan, still = np.sum([pan_and_still_counts(model, path, and_back) for path in paths], axis=0)
+    assert still >= 30
+    assert pan == pytest.approx(still, rel=0.1)

@@ -45,6 +45,11 @@ class Runs:
         run, step = spread(self.length)
         return self.row[run], self.column[run] + step, self.label[run]
 
+    def means(self, sums: NDArray[Any]) -> NDArray[np.float64]:
+        """For labels from 1, the means over their pixels, given rows of sums over each run."""
+        totals = [np.bincount(self.label - 1, each) for each in (self.length, *sums)]
+        return np.column_stack(totals[1:]) / totals[0][:, None]
+
     def table(self) -> NDArray[np.int32]:
         """One array, from which `Runs(*table)` makes the runs again."""
         return np.stack([self.row, self.column, self.length, self.label])

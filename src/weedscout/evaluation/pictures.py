@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from weedscout.classes import CROP, PLANT_CODES, SOIL
 from weedscout.models import Model
+from weedscout.models.region import RegionModel
 from weedscout.photo import Photo
 from weedscout.scene import Observation
 
@@ -21,7 +22,7 @@ class Verdict:
     @classmethod
     def of(cls, model: Model, photo: Photo) -> "Verdict":
         """A region model classifies the picture whole; a pixel model looks as `detect` would."""
-        if model.info.method != "pixel":
+        if isinstance(model, RegionModel):
             return cls(model.classify(photo))
         seen = model.observe(photo)
         area = np.bincount(seen.pieces.ravel(), minlength=len(seen.probabilities) + 1)[1:]

@@ -69,12 +69,5 @@ class Model(ABC):
     def observe(self, photo: Photo, *, scale: float | None = None) -> Observation:
         """The pieces of vegetation in a photo, with their class probabilities.
 
-        With a `scale`, nothing is judged from the photo as a whole, so it may be a tile.
-        """
-
-    @abstractmethod
-    def classify(self, photo: Photo) -> NDArray[np.float32]:
-        """For a picture of one plant: the probabilities of crop, grass, broadleaf and weed.
-
-        They are all zero when the model sees no plant.
+        With a `scale`, no size or threshold is taken from the photo, so it may be a tile.
         """

@@ -41,6 +41,14 @@ def keep_pieces(pieces: Runs, kept: NDArray[np.bool_]) -> Runs:
     return pieces.relabel(np.where(kept, np.cumsum(kept), 0)[pieces.label - 1])
 
 
+def measure_pieces(pieces: Runs) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The (x, y) of each piece, and its length: that of a thin bar with the same spread."""
+    x, y, run = pieces.column + pieces.length / 2, pieces.row + 0.5, pieces.length
+    means = pieces.means(run * np.array([x, y, x**2 + y**2 + (run * 1.0) ** 2 / 12]))
+    places = means[:, :2]
+    return places, np.sqrt(12 * (means[:, 2] - (places**2).sum(axis=1)))
+
+
 def sum_along(runs: Runs, cells: NDArray[np.float32]) -> NDArray[np.float64]:
     """The sums of (channels, rows, columns) cell values over the pixels of each run."""
     channels, _, columns = cells.shape

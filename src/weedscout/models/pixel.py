@@ -8,20 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
-from weedscout.classes import CROP, PLANT_CODES, Rgb
+from weedscout.classes import Rgb
 from weedscout.errors import ModelError
 from weedscout.grid import resize_rgb, scaled_size
 from weedscout.models.base import Model
 from weedscout.models.file import ModelInfo
 from weedscout.models.lesson import Lesson
 from weedscout.models.maps import Maps, run_network
-from weedscout.models.pieces import find_pieces, keep_pieces
+from weedscout.models.pieces import find_pieces, keep_pieces, measure_pieces
+from weedscout.models.rows import row_support
 from weedscout.models.runtime import Network
 from weedscout.models.second_look import find_pieces_twice
 from weedscout.models.traits import describe_pieces
 from weedscout.photo import Photo
 from weedscout.runs import Runs
-from weedscout.scene import DEFAULT_SENSITIVITY, Observation, decide
+from weedscout.scene import Observation
 
 NOT_A_PLANT_LOGIT = -4.0
 """Until a lesson says otherwise, whatever the network outlines is a plant."""
@@ -36,6 +37,8 @@ class PixelSettings(BaseModel):
     crop_slope: float = 1.0
     crop_offset: float = 0.0
     """They calibrate the network's logit of crop against weed."""
+    rows: bool = False
+    """Whether rows, where a photo shows any, help to tell the crop."""
     lessons: list[Lesson] = []
 
 
@@ -72,16 +75,6 @@ class PixelModel(Model):
         labels = pieces.paint(pieces.label, reading.maps.plant.shape)
         return Observation(photo, labels, self._probabilities(reading.logits[is_plant]))
 
-    def classify(self, photo: Photo) -> NDArray[np.float32]:
-        """Each class's share of the picture's plant pixels."""
-        seen = self.observe(photo)
-        area = np.bincount(seen.pieces.ravel(), minlength=1)[1:]
-        called = decide(seen.probabilities, DEFAULT_SENSITIVITY) - CROP
-        # One pixel's worth of probability orders the classes that got no pixels.
-        votes = np.bincount(called, area, len(PLANT_CODES))
-        votes = votes + area @ seen.probabilities / max(1, area.sum())
-        return (votes / max(1, votes.sum())).astype(np.float32)
-
     def look(self, photo: Photo, *, scale: float | None = None) -> Reading:
         """Everything that `observe` works from."""
         if scale is None:
@@ -104,6 +97,8 @@ class PixelModel(Model):
         else:
             pieces, kind = find_pieces(maps)
         crop = self.settings.crop_slope * kind[:, 0] + self.settings.crop_offset
+        if self.settings.rows:
+            crop += row_support(*measure_pieces(pieces), sigmoid(crop), size)
         logits = np.column_stack([crop, kind[:, 1], np.full(len(kind), NOT_A_PLANT_LOGIT)])
         reading = Reading(rgb, maps, pieces, logits)
         if len(logits):

@@ -60,6 +60,10 @@ class RegionModel(Model):
         return Observation(photo, regions.labels, self.classify_regions(regions))
 
     def classify(self, photo: Photo) -> NDArray[np.float32]:
+        """For a picture of one plant: the probabilities of crop, grass, broadleaf and weed.
+
+        They are all zero when the model sees no plant.
+        """
         by_shape = self.info.method == "shape-svm"
         region = self.finder.whole(photo) if by_shape else Region.of_picture(photo.rgb)
         if region is None:

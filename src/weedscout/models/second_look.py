@@ -32,7 +32,7 @@ def find_pieces_twice(network: Network, rgb: Rgb, near: Maps) -> tuple[Runs, NDA
     pieces, logits = find_pieces(near)
     piece = pieces.label - 1
     area = np.bincount(piece, pieces.length)
-    from_far = np.column_stack([np.bincount(piece, each) / area for each in sum_along(pieces, far)])
+    from_far = pieces.means(sum_along(pieces, far))
     # From afar, a plant melts into a larger one that it touches.
     first, second = piece[pieces.touching()].T
     share = np.full((len(area), 1), 0.5)

@@ -14,6 +14,7 @@ from weedscout.evaluation.studies.data import samples_of
 from weedscout.evaluation.studies.report import Table, columns_table
 from weedscout.labels import DataSet
 from weedscout.models import model_from_bytes
+from weedscout.models.region import RegionModel
 from weedscout.photo import Photo
 from weedscout.progress import Progress
 from weedscout.regions.finder import RegionFinder
@@ -67,6 +68,7 @@ def result_of(name: str, classifier: Classifier, splits: Splits) -> Result:
 def _milliseconds(classifier: Classifier, splits: Splits) -> float:
     """The CPU time that the finished model takes from a cut-out to its probabilities."""
     model = model_from_bytes(classifier.file(RegionFinder()), device="cpu", threads=1)
+    assert isinstance(model, RegionModel)
     every = max(1, len(splits.test) // _TIMED)
     pictures = [Photo.from_array(rgb) for rgb in splits.test.inputs[::every]]
     model.classify(pictures[0])

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from weedscout.labels import DataSet, Sample, split_samples
 from weedscout.models import Model, ModelInfo, load_model
 from weedscout.progress import Progress, silent
 from weedscout.training.pixel.export import to_model, to_network
+from weedscout.training.pixel.feed import Feed
 from weedscout.training.pixel.intake import HELD_PIXELS, choose_working_size, load_source
 from weedscout.training.pixel.loop import Schedule, fit
 from weedscout.training.pixel.material import Source
@@ -23,12 +24,16 @@ from weedscout.training.pixel.network import PlantNet
 from weedscout.training.pixel.scenes import OWN_FIELD, SceneMixer
 
 SCENE_PX = 256
+BATCH = 8
 STEPS = (500, 1400)
 """The fewest and the most steps; between them, 400 times the root of the number of photos."""
-MINUTES = 13.0
+MINUTES = 12.5
 VALIDATION_SHARE = 0.15
 MOST_VALIDATION_PHOTOS = 10
 MOST_VALIDATION_CLOSE_UPS = 200
+BALANCING_PHOTOS = 6
+"""With fewer validation photos than this, training photos help to balance crop against weed."""
+BALANCING_STEP = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +90,7 @@ def train_pixel_model(
     ]
     info = ModelInfo(
         method="pixel",
+        settings={"rows": True},
         classes=_classes(sources),
         working_size=working_size,
         ground_mm_per_px=start.info.ground_mm_per_px,
@@ -93,10 +99,10 @@ def train_pixel_model(
     )
     before = score_model(start, judged, progress=progress)
 
-    def judge(candidate: PlantNet) -> float:
-        return _merit(score_model(to_model(candidate, info), judged))
+    def judge(candidate: PlantNet, samples: Sequence[Sample] = judged) -> float:
+        return _merit(score_model(to_model(candidate, info), samples))
 
-    schedule = Schedule(steps or int(np.clip(400 * len(training) ** 0.5, *STEPS)), 8, rate=7e-4)
+    schedule = Schedule(steps or int(np.clip(400 * len(training) ** 0.5, *STEPS)), rate=9e-4)
     checkpoint = None
     if checkpoints:
         checkpoint = checkpoints / f"{_fingerprint(start, sources, info, schedule, seed)}.pt"
@@ -105,15 +111,38 @@ def train_pixel_model(
         schedule = replace(schedule, minutes=max(3, MINUTES - (time.monotonic() - began) / 60))
     network = fit(
         network,
-        SceneMixer(sources, OWN_FIELD, SCENE_PX, seed),
+        Feed(SceneMixer(sources, OWN_FIELD, SCENE_PX, seed), BATCH),
         schedule,
         checkpoint=checkpoint,
         judge=judge if validation else None,
         progress=progress,
     )
+    balanced_on = [*validation, *training[: max(0, BALANCING_PHOTOS - len(validation))]]
+    _balance(network, lambda: judge(network, balanced_on), progress)
     model = to_model(network, info)
     after = score_model(model, judged, progress=progress)
     return Trained(model, before, after, len(training), len(validation), resumed)
+
+
+def _balance(network: PlantNet, merit: Callable[[], float], progress: Progress) -> None:
+    """Shift the logit of crop for as long as the scores rise.
+
+    The loss weighs crop and weeds alike, which favours whichever is rarer in the field.
+    """
+    bias = network.get_parameter("kind.bias").detach()
+    progress("Balancing crop against weed", 0, 1)
+    kept, best = float(bias[0]), merit()
+    for step in (-BALANCING_STEP, BALANCING_STEP):
+        before = best
+        for _ in range(4):
+            bias[0] = kept + step
+            if (score := merit()) < best + 0.001:
+                break
+            kept, best = kept + step, score
+        if best > before:
+            break
+    bias[0] = kept
+    progress("Balancing crop against weed", 1, 1)
 
 
 def _split(dataset: DataSet, seed: int) -> tuple[list[Sample], list[Sample]]:

@@ -39,8 +39,8 @@ def relight(rgb: Tensor, mask: Tensor, harshness: float, generator: torch.Genera
     # Shade is lit by the sky alone, and so is bluish.
     shade = ((smooth_noise(6) + 0.4 * smooth_noise(24)) * 8 - 3).sigmoid()
     depth = (normal(1, 1, 1) * 0.5 - 0.15).clamp(0, 0.72) * strength.clamp(max=1)
-    skylight = rgb.new_tensor([1.0, 0.92, 0.79]).view(1, 3, 1, 1)
-    rgb = rgb * full_size((1 - shade * depth * skylight) * factor(0.055, 3) * factor(0.2))
+    dimmed = torch.cat([shade * depth * share for share in (1.0, 0.92, 0.79)], dim=1)
+    rgb = rgb * full_size((1 - dimmed) * factor(0.055, 3) * factor(0.2))
 
     # Cameras set their exposure, so a whole scene is never burnt out.
     rgb = rgb * (175 / (rgb.mean(dim=(1, 2, 3), keepdim=True) + 1)).clamp(max=1)

@@ -3,23 +3,20 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import cv2
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
 from weedscout.files import atomic
-from weedscout.models.runtime import usable_cores
 from weedscout.progress import Progress, silent
-from weedscout.training.pixel.lighting import relight
+from weedscout.training.pixel.feed import Feed
 from weedscout.training.pixel.loss import plant_loss
 from weedscout.training.pixel.network import PlantNet, best_device
-from weedscout.training.pixel.scenes import SceneMixer
+from weedscout.training.pixel.soap import Soap
 
 CHECKPOINT_SECONDS = 20
 
@@ -29,7 +26,6 @@ class Schedule:
     """How long and how hard to train."""
 
     steps: int
-    batch: int
     rate: float
     minutes: float = math.inf
     """On a machine too slow for all the steps, the schedule is squeezed into this time."""
@@ -39,13 +35,11 @@ class Schedule:
 
     Small batches give noisy statistics, and the network must learn to do without them.
     """
-    workers: int | None = None
-    """Processes that mix scenes. Default: the spare cores beside a GPU, and else none."""
 
 
 def fit(
     network: PlantNet,
-    mixer: SceneMixer,
+    feed: Feed,
     schedule: Schedule,
     *,
     checkpoint: Path | None = None,
@@ -64,7 +58,7 @@ def fit(
         run.restore(checkpoint)
     started = time.monotonic() - run.seconds
     saved = time.monotonic()
-    for rgb, mask in _batches(mixer, schedule, run.step, device):
+    for rgb, mask in feed.batches(range(run.step, schedule.steps), device):
         if run.finished:
             break
         run.learn(rgb, mask)
@@ -95,12 +89,7 @@ class _Run:
                 layer.momentum = 0.02  # steady enough to be fixed at any step
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.schedule = schedule
-        parameters = list(network.parameters())
-        groups: list[dict[str, Any]] = [
-            {"params": [each for each in parameters if each.ndim > 1]},
-            {"params": [each for each in parameters if each.ndim == 1], "weight_decay": 0},
-        ]
-        self.optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
+        self.optimiser = Soap(network.parameters(), schedule.weight_decay)
         self.weights, self.averaged = _numbers(network), _numbers(self.average)
         self.step = 0
         self.seconds = 0.0
@@ -158,28 +147,3 @@ class _Run:
 
 def _numbers(network: nn.Module) -> list[Tensor]:
     return [each for each in network.state_dict().values() if each.is_floating_point()]
-
-
-def _one_thread(worker: int) -> None:
-    cv2.setNumThreads(0)
-
-
-def _batches(
-    mixer: SceneMixer, schedule: Schedule, first_step: int, device: torch.device
-) -> Iterator[tuple[Tensor, Tensor]]:
-    spare_cores = min(15, usable_cores() - 1) if device.type == "cuda" else 0
-    loader = DataLoader(
-        cast(Any, mixer),
-        batch_size=schedule.batch,
-        sampler=range(first_step * schedule.batch, schedule.steps * schedule.batch),
-        num_workers=spare_cores if schedule.workers is None else schedule.workers,
-        worker_init_fn=_one_thread,
-        pin_memory=device.type == "cuda",
-    )
-    generator = torch.Generator(device)
-    for step, (rgb, mask) in enumerate(loader, first_step):
-        generator.manual_seed(mixer.seed * 1_000_003 + step)
-        rgb, mask = rgb.to(device, non_blocking=True), mask.to(device, non_blocking=True)
-        rgb = rgb.permute(0, 3, 1, 2).float().contiguous()
-        rgb = relight(rgb, mask, mixer.variety.harshness, generator)
-        yield rgb.contiguous(memory_format=torch.channels_last), mask

@@ -41,8 +41,16 @@ class Variety:
     """The share of scenes that get more weeds of about the crop's own size."""
 
 
-ANY_FIELD = Variety((0.45, 2.2), (30, 420), pasted_crop=0.55, pasted_weeds=0.7, harshness=1.0)
-OWN_FIELD = Variety((0.7, 1.4), None, pasted_crop=0.4, pasted_weeds=0.5, harshness=0.4)
+ANY_FIELD = Variety(
+    (0.45, 2.2),
+    (30, 420),
+    pasted_crop=0.55,
+    pasted_weeds=0.7,
+    harshness=0.85,
+    plain=0.22,
+    lookalikes=0.45,
+)
+OWN_FIELD = Variety((0.7, 1.4), None, pasted_crop=0.4, pasted_weeds=0.5, harshness=0.3, plain=0.45)
 
 
 class SceneMixer:
@@ -84,7 +92,7 @@ class _Draft:
         # Smaller than this, and the scene would be mostly mirror images of the picture.
         least = min(1.0, 0.42 * self.side / min(picture.mask.shape))
         zoom = max(zoom, least)
-        if length and picture.crop_length and self._chance(0.8):
+        if length and picture.crop_length and self._chance(0.7):
             zoom = float(np.clip(length / picture.crop_length, least, 2.5))
             length = zoom * picture.crop_length
             pasting = pasting and self._chance(0.6)
@@ -210,7 +218,7 @@ class _Draft:
     def _look(self) -> tuple[NDArray[np.float64], float]:
         """The tint and sharpness that plants of one kind share in a scene."""
         gain = self.rng.normal(0, 1, 3) * (0.04, 0.02, 0.1) + self.rng.normal(0, 0.16)
-        detail = self.rng.uniform(0.4, 1) if self._chance(0.35 * self.harshness) else 1.0
+        detail = self.rng.uniform(0.35, 1) if self._chance(0.5 * self.harshness) else 1.0
         return np.exp(gain * self.harshness), detail
 
     def _paste(

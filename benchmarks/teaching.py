@@ -54,10 +54,11 @@ def fine_tuning_row(name: str, scratch: Path) -> None:
                 (scratch / file.parent.name).mkdir(exist_ok=True)
                 (scratch / file.parent.name / file.name).symlink_to(file.resolve())
         folder = scratch
-    train(folder, scratch / "model.onnx", classes)
+    minutes, _ = train(folder, scratch / "model.onnx", classes)
     test = read_dataset(DATA / crop / "test", classes).samples
     scores = score_model(load_model(scratch / "model.onnx"), test)
-    print(f"| {crop} | {photos} |", " | ".join(shown(key, scores[key]) for key in SCORES), "|")
+    cells = " | ".join(shown(key, scores[key]) for key in SCORES)
+    print(f"| {crop} | {photos} | {cells} | {minutes:.1f} |", flush=True)
 
 
 def memory_row(scratch: Path) -> None:

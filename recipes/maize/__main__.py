@@ -11,37 +11,34 @@ from typing import NamedTuple
 import torch
 
 from recipes.maize.held_out import calibrate, print_scores
+from recipes.maize.imagenet import starting_network
 from recipes.maize.prepare import prepare
 from recipes.maize.sources import SHARES, load_sources
 from weedscout.cli.common import progress_display
 from weedscout.models import BUNDLED, ModelInfo, load_model
 from weedscout.training.pixel.export import to_model, to_network
+from weedscout.training.pixel.feed import Feed
 from weedscout.training.pixel.loop import Schedule, fit
-from weedscout.training.pixel.network import PlantNet
-from weedscout.training.pixel.scenes import ANY_FIELD, SceneMixer, Variety
+from weedscout.training.pixel.scenes import ANY_FIELD, SceneMixer
 
 
 class Stage(NamedTuple):
     """A stretch of training, on scenes `side` pixels wide."""
 
     side: int
-    variety: Variety
+    batch: int
     schedule: Schedule
 
 
-FIRST = Stage(256, ANY_FIELD, Schedule(steps=6000, batch=8, rate=1.2e-3, fixed_statistics_from=1))
-SECOND = Stage(320, ANY_FIELD, Schedule(steps=8000, batch=6, rate=9e-4, fixed_statistics_from=0.65))
-# Harsh scenes leave real, touching plants underlearnt, so the end is gentler. It also adds weeds
-# of the crop's size: without them, any narrow-leaved plant on a strange soil is taken for maize.
-LAST = Stage(
-    320,
-    replace(ANY_FIELD, pasted_crop=0.45, harshness=0.7, plain=0.3, lookalikes=0.85),
-    Schedule(steps=2000, batch=6, rate=6e-4, workers=1),
-)
+# The first stage leaves some fields out, so that they can calibrate and score the network.
+FIRST = Stage(256, 8, Schedule(steps=6000, rate=1.2e-3, fixed_statistics_from=1))
+SECOND = Stage(320, 16, Schedule(steps=12000, rate=9e-4, fixed_statistics_from=0.2))
 
+BEFORE_ROWS = {"second_look": True}
+"""The settings whose logits are calibrated; the rows add their own evidence to those."""
 INFO = ModelInfo(
     method="pixel",
-    settings={"second_look": True},
+    settings=BEFORE_ROWS | {"rows": True},
     classes=("crop", "grass", "broadleaf"),
     working_size=1600,
     trained_on=tuple(SHARES),
@@ -55,15 +52,16 @@ def train(
     """Run a stage, unless it is done, on the sets that lie prepared beside `result`."""
     if result.exists():
         return
-    network = to_network(load_model(start)) if start else PlantNet(imagenet=True)
     schedule = replace(stage.schedule, steps=round(stage.schedule.steps * length))
+    sources = load_sources(result.with_name("data"), leave_out)
+    mixer = SceneMixer(sources, ANY_FIELD, stage.side, seed=stage.schedule.steps)
+    network = to_network(load_model(start)) if start else starting_network(mixer)
     # The first layer sees only edges and colours, and would take a quarter of the time.
     network.stem.requires_grad_(False)
-    sources = load_sources(result.with_name("data"), leave_out)
-    mixer = SceneMixer(sources, stage.variety, stage.side, seed=stage.schedule.steps)
+    feed = Feed(mixer, stage.batch)
     with progress_display() as progress:
         checkpoint = result.with_suffix(".pt")
-        network = fit(network, mixer, schedule, checkpoint=checkpoint, progress=progress)
+        network = fit(network, feed, schedule, checkpoint=checkpoint, progress=progress)
     to_model(network, INFO).save(result)
 
 
@@ -81,15 +79,14 @@ def main() -> None:
     prepare(options.data, options.work / "data")
     torch.manual_seed(0)
     name = "-".join(options.hold_out)
-    partial, whole, final = (
-        options.work / f"{step}-{name}.onnx" for step in ("without", "then", "after")
-    )
+    partial, final = (options.work / f"{step}-{name}.onnx" for step in ("without", "with"))
     train(None, FIRST, options.length, options.hold_out, partial)
-    train(partial, SECOND, options.length, [], whole)
-    train(whole, LAST, options.length, [], final)
+    train(partial, SECOND, options.length, [], final)
 
     fields = [options.work / "data" / field for field in options.hold_out]
-    settings = INFO.settings | calibrate(load_model(partial), fields)
+    settings = INFO.settings | calibrate(
+        load_model(partial).with_info(settings=BEFORE_ROWS), fields
+    )
     print(f"Calibration: {settings}. Scores on {name}, before training on them:")
     print_scores(load_model(partial).with_info(settings=settings), fields)
     load_model(final).with_info(**INFO.model_dump() | {"settings": settings}).save(options.output)

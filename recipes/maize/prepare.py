@@ -38,8 +38,8 @@ def _doubt_green_soil(mask: Mask, leafiness: np.ndarray) -> None:
 
 
 def clean_robot(rgb: Rgb, mask: Mask) -> None:
-    """Only the smallest weeds are missing."""
-    _doubt_green_soil(mask, _leafiness(rgb, mask) * 0.75)
+    """Only the smallest weeds are missing. The green along the bottom is the robot's bolts."""
+    _doubt_green_soil(mask[:-30], _leafiness(rgb, mask)[:-30] * 0.75)
 
 
 def clean_phone(rgb: Rgb, mask: Mask, *, weeds_are_small: bool = True) -> None:

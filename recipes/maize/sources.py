@@ -15,17 +15,17 @@ from weedscout.training.pixel.sprites import Sprite
 
 # How often each set is the ground, the pasted crop and the pasted weeds.
 SHARES = {
-    "at-loam": (15, 18, 5),
+    "at-loam": (17, 18, 7),
     "at-tracks": (10, 14, 2),
-    "at-ridges": (9, 10, 10),
+    "at-ridges": (9, 8, 10),
     "at-grassy": (8, 4, 10),
     "fr-robot-a": (25, 10, 14),
     "soy": (9, 0, 9),
     "bean": (10, 0, 15),
-    "sorghum": (13, 6, 22),
-    "seedlings": (3, 6, 9),
+    "sorghum": (11, 11, 22),
+    "seedlings": (3, 4, 9),
     "drone": (4, 0, 0),
-    "drawn": (14, 10, 18),
+    "drawn": (9, 8, 12),
 }
 DRAWN_PLANTS = 500
 DRAWN_SOILS = 40
@@ -54,6 +54,13 @@ def _fill(source: Source, folder: Path) -> None:
             source.add(
                 draw_soil(np.random.default_rng(seed), (512, 512)), np.zeros((512, 512), np.uint8)
             )
+    if source.name == "seedlings":
+        # Maize that has just come up is a round stub, which in a field would be a cotyledon.
+        source.sprites[CROP] = [
+            each
+            for each in source.sprites[CROP]
+            if (each.rgba[..., 3] > 127).sum() < 0.35 * each.length**2
+        ]
     if source.name == "sorghum":
         # Its crop all stands on one brown soil, which must not come to mean crop.
         source.pictures = [

@@ -10,9 +10,9 @@ from weedscout.runs import Runs, areas_of
 
 SPECK_PX = 20
 """Vegetation smaller than this on the working grid is dropped."""
-LEAST_SURENESS = 1.75
+LEAST_SURENESS = 0.6
 """So is a piece that the network barely takes for a plant: most are straw, stones or shade."""
-CROP_EVIDENCE = 0.6
+CROP_EVIDENCE = 0.8
 TYPE_EVIDENCE = 2.6
 """How sure two touching parts must be to stay apart: a mean logit, for a part of 100 px."""
 

@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 from weedscout.classes import Rgb
 from weedscout.models.maps import CELL, STRIDE, Maps, pad_to, run_network
-from weedscout.models.pieces import find_pieces, sum_along
+from weedscout.models.pieces import find_pieces, measure_pieces, sum_along
 from weedscout.models.runtime import Network
 from weedscout.runs import Runs
 
+CLEAR_FROM_AFAR_PX = 160
+"""The far look counts for half from this length on, and less for the plants that it blurs."""
 BROAD_LEAF_PX = 112
 """Where plants are solid over this width, the photo is also seen at a quarter of its size."""
 
@@ -35,7 +37,7 @@ def find_pieces_twice(network: Network, rgb: Rgb, near: Maps) -> tuple[Runs, NDA
     from_far = pieces.means(sum_along(pieces, far))
     # From afar, a plant melts into a larger one that it touches.
     first, second = piece[pieces.touching()].T
-    share = np.full((len(area), 1), 0.5)
+    share = np.clip(0.5 * measure_pieces(pieces)[1][:, None] / CLEAR_FROM_AFAR_PX, 0, 0.5)
     share[np.where(area[first] < area[second], first, second)[first != second]] = 0
     return pieces, logits + share * (from_far - logits)
 

@@ -14,7 +14,7 @@ from weedscout.training.pixel.lighting import relight
 from weedscout.training.pixel.scenes import SceneMixer
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Feed:
     """Each step gets `batch` new scenes: the same ones whenever that step is run."""
 
@@ -36,15 +36,9 @@ class Feed:
         for step, (rgb, mask) in enumerate(loader, steps.start):
             generator.manual_seed(self.mixer.seed * 1_000_003 + step)
             rgb, mask = rgb.to(device, non_blocking=True), mask.to(device, non_blocking=True)
-            rgb, mask = self.arrange(rgb.permute(0, 3, 1, 2), mask, generator)
-            rgb = relight(rgb.float().contiguous(), mask, self.mixer.variety.harshness, generator)
+            rgb = rgb.permute(0, 3, 1, 2).float().contiguous()
+            rgb = relight(rgb, mask, self.mixer.variety.harshness, generator)
             yield rgb.contiguous(memory_format=torch.channels_last), mask
-
-    def arrange(
-        self, rgb: Tensor, mask: Tensor, generator: torch.Generator
-    ) -> tuple[Tensor, Tensor]:
-        """The scenes to learn from, given the new ones."""
-        return rgb, mask
 
 
 def _one_thread(worker: int) -> None:

@@ -17,6 +17,8 @@ BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 # One mean and spread for all channels: close to ImageNet's, and a single step in the model file.
 PIXEL_MEAN = 115
 PIXEL_SPREAD = 58
+STEM_WIDTH = 24
+"""Fewer channels than the backbone's 32: over so many pixels, they cost a lot of time."""
 
 
 class Logits(NamedTuple):
@@ -30,9 +32,11 @@ class Logits(NamedTuple):
     """What the decoder knows of each 8 px, for quick adaptation."""
 
 
-def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) -> nn.Sequential:
+def _convolution(
+    inputs: int, outputs: int, kernel: int = 1, groups: int = 1, stride: int = 1
+) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, groups=groups, bias=False),
+        nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, groups=groups, bias=False),
         nn.BatchNorm2d(outputs),
     )
 
@@ -59,12 +63,12 @@ class _Up(nn.Module):
 class PlantNet(nn.Module):
     """Takes RGB from 0 to 255, as (batch, 3, height, width) with sides that 32 divides."""
 
-    def __init__(self, *, imagenet: bool = False) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        encoder = timm.create_model(BACKBONE, pretrained=imagenet)
-        layers = dict(encoder.named_children())
-        self.stem = nn.Sequential(layers["conv_stem"], layers["bn1"])
-        self.stages = nn.ModuleList(list(layers["blocks"].children())[:4])
+        self.stem = nn.Sequential(*_convolution(3, STEM_WIDTH, 3, stride=2), nn.ReLU())
+        blocks = timm.create_model(BACKBONE).get_submodule("blocks")
+        self.stages = nn.ModuleList(list(blocks.children())[:4])
+        self.stages.set_submodule("0.0.conv", _convolution(STEM_WIDTH, 32, 3, stride=2)[0])
         self.up16 = _Up(128, 96, 96, 5)
         self.up8 = _Up(96, 64, 64, 5)
         self.up4 = _Up(64, 32, 32, 3)

@@ -81,10 +81,14 @@ def test_a_maize_plant_that_fills_the_frame_is_crop(model, data):
     [
         (
             "at-oblique",
-            {"crop_iou": 0.63, "weed_iou": 0.53, "weeds_found": 0.85},
-            {"crop_hit": 0.26},
+            {"crop_iou": 0.65, "weed_iou": 0.58, "weeds_found": 0.89},
+            {"crop_hit": 0.21, "soil_hit": 0.005},
         ),
-        ("fr-robot-b", {"crop_iou": 0.83, "weeds_found": 0.87}, {"crop_hit": 0.05}),
+        (
+            "fr-robot-b",
+            {"crop_iou": 0.86, "weed_iou": 0.53, "weeds_found": 0.9},
+            {"crop_hit": 0.03},
+        ),
     ],
 )
 def test_it_keeps_its_scores(model, data, folder, at_least, at_most):

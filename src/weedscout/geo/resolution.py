@@ -4,7 +4,7 @@ from pathlib import Path
 
 from weedscout.errors import PhotoError
 
-COARSEST_MM_PER_PX = 3.0
+COARSEST_MM_PER_PX = 2.5
 """Measured by benchmarks/mosaic_resolution.py; docs/drone.md has the table."""
 
 

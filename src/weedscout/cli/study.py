@@ -82,7 +82,7 @@ def study(
             options = flags.options("lbp-svm", what=what)
             report = texture_study(sets, output, options, tests=tests, progress=show)
         else:
-            require_extra("train", "torch", "timm")
+            require_extra("train", "torch", "timm", "onnxscript")
             from weedscout.evaluation.studies.cnn import cnn_study
 
             options, files = flags.options("vgg16", "lbp-svm", what=what), _weight_files(weights)

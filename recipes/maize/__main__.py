@@ -32,7 +32,7 @@ class Stage(NamedTuple):
 
 # The first stage leaves some fields out, so that they can calibrate and score the network.
 FIRST = Stage(256, 8, Schedule(steps=6000, rate=1.2e-3, fixed_statistics_from=1))
-SECOND = Stage(320, 16, Schedule(steps=12000, rate=9e-4, fixed_statistics_from=0.2))
+SECOND = Stage(320, 16, Schedule(steps=12000, rate=9e-4))
 
 BEFORE_ROWS = {"second_look": True}
 """The settings whose logits are calibrated; the rows add their own evidence to those."""

@@ -89,7 +89,9 @@ class _Run:
                 layer.momentum = 0.02  # steady enough to be fixed at any step
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.schedule = schedule
-        self.optimiser = Soap(network.parameters(), schedule.weight_decay)
+        # SOAP learns faster than AdamW only once the batch norms are fixed.
+        optimiser = torch.optim.AdamW if schedule.fixed_statistics_from else Soap
+        self.optimiser = optimiser(network.parameters(), weight_decay=schedule.weight_decay)
         self.weights, self.averaged = _numbers(network), _numbers(self.average)
         self.step = 0
         self.seconds = 0.0

@@ -53,6 +53,7 @@ def test_it_learns_a_broadleaf_crop(data, model):
     assert score_model(trained.model, photos)["crop_iou"] > 0.55
     assert trained.after["crop_iou"] > trained.before["crop_iou"]
     assert trained.model.info.classes == ("crop", "weed")
+    assert not trained.model.with_info(crop="maize").only_maize
     assert set(trained.model.detect(photos[0].photo).plants.names) == {"crop", "weed"}
 
 

@@ -33,6 +33,8 @@ class ModelInfo(BaseModel):
     """For a pixel model its `Steps`; for a region model its rule and its features."""
     crop: str | None = None
     """The plant that the class `crop` stands for, where that is known."""
+    fine_tuned: bool = False
+    """Whether a user trained it. Rows then never overrule it."""
     classes: tuple[PlantClass, ...]
     working_size: int = Field(gt=0, le=8192)
     """Photos are scaled so that their longer side has about this many pixels."""

@@ -19,7 +19,8 @@ _FORMAT_1_STEPS = {
 
 def from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 1 named neither the network nor the steps, of which two could be switched on."""
-    migrated = {"ground_mm_per_px": 1.5, **stored, "format_version": 2}
+    # It does not say who trained it, and nothing overruled a model then.
+    migrated = {"ground_mm_per_px": 1.5, **stored, "fine_tuned": True, "format_version": 2}
     if stored["method"] != "pixel":
         return migrated
     old = stored.get("settings", {})

@@ -96,6 +96,7 @@ def train_pixel_model(
         # What was fitted to the old weights goes; the other steps are the network's own.
         settings=start.steps.model_dump() | {"calibration": None, "lessons": ()},
         crop=_crop_name(datasets),
+        fine_tuned=True,
         classes=_classes(sources),
         working_size=working_size,
         ground_mm_per_px=mm_per_px and mm_per_px * reduction(training, working_size),

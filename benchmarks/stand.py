@@ -54,8 +54,8 @@ def crops(model: Model) -> Iterator[str]:
         for sample in samples:
             seen, truth = model.examine(model.read(sample.photo)), sample.mask()
             scenes = (
-                seen.in_rows("maize", only_maize=model.only_maize).scene(),
-                seen.in_rows("rows").scene(),
+                seen.in_rows("maize", only_maize=model.only_maize),
+                seen.in_rows("rows"),
                 taught.model.detect(sample.photo),
             )
             with_rows += len(scenes[1].rows) > 0

@@ -54,7 +54,7 @@ def teach_from_rows(
             unread.append(str(error))
             continue
         if len(scene.lines):
-            marks = partial(_mask, Runs.of(scene.labels), _marks(scene), scene.labels.shape)
+            marks = partial(_mask, scene.runs, _marks(scene), scene.grid[::-1])
             samples.append(Sample(path, marks, group=str(path)))
         progress("Finding rows", tried, len(order))
         if len(samples) == MOST_PHOTOS:

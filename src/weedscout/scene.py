@@ -15,7 +15,7 @@ from weedscout.runs import Runs
 from weedscout.stand.count import ToMetres, count_stand, scale_from
 from weedscout.stand.crop import Crop, decide_crop
 from weedscout.stand.find import rows_in_photo
-from weedscout.stand.lines import NO_LINES, RowLines
+from weedscout.stand.lines import NO_LINES, RowLines, Size
 from weedscout.stand.rows import Rows
 
 
@@ -23,12 +23,13 @@ from weedscout.stand.rows import Rows
 class Scene:
     """The plants of one photo. Their ids count from 1, in the order of the table.
 
-    `labels` holds each plant's id, and 0 elsewhere, on the model's working grid. That grid covers
-    the whole photo and is never finer than it; `mask` and `plants` are in the photo's own pixels.
+    `runs` are their pixels, labelled by id, on the model's working `grid`. That grid covers the
+    whole photo and is never finer than it; `mask` and `plants` are in the photo's own pixels.
     """
 
     photo: Photo
-    labels: NDArray[np.int32]
+    runs: Runs
+    grid: Size
     plants: Plants
     lines: RowLines = NO_LINES
     note: str | None = None
@@ -48,12 +49,21 @@ class Scene:
         """The (width, height) of the upright photo."""
         return self.photo.size
 
+    def classed(self, sensitivity: float) -> "Scene":
+        """The same plants, called crop or weed at another sensitivity."""
+        return replace(self, plants=self.plants.classed(sensitivity))
+
+    @cached_property
+    def labels(self) -> NDArray[np.int32]:
+        """Each plant's id on the working grid, and 0 elsewhere."""
+        return self.runs.paint(self.runs.label, self.grid[::-1])
+
     @cached_property
     def grid_mask(self) -> Mask:
         """Class codes on the working grid: cheaper than `mask` for a large photo."""
-        codes = np.concatenate([np.zeros(1, np.uint8), self.plants.code]).take(self.labels)
+        codes = self.runs.paint(self.plants.code[self.runs.label - 1], self.grid[::-1])
         if self.photo.valid is not None:
-            codes[~resize_codes(self.photo.valid, codes.shape[::-1]) & (codes == 0)] = NO_DATA
+            codes[~resize_codes(self.photo.valid, self.grid) & (codes == 0)] = NO_DATA
         return codes
 
     @cached_property
@@ -78,7 +88,7 @@ class Scene:
         """The rows measured in metres too, given their spacing or a way from pixels to metres."""
 
         def is_surveyed(places: NDArray[np.float64]) -> NDArray[np.bool_]:
-            grid = np.array(self.labels.shape[::-1])
+            grid = np.array(self.grid)
             column, row = (places * grid / self.size).astype(int).clip(0, grid - 1).T
             return self.grid_mask[row, column] != NO_DATA
 
@@ -105,39 +115,28 @@ class Observation:
     """A column each for crop, grass, broadleaf and untyped weed."""
     stems: NDArray[np.floating] | None = None
     """Rows of (x, y) on the working grid, whose first cell's centre is (0.5, 0.5); or NaN."""
-    lines: RowLines = NO_LINES
-    row: NDArray[np.int32] | None = None
-    note: str | None = None
-
-    def in_rows(self, crop: Crop = "maize", *, only_maize: bool = False) -> "Observation":
-        """With its crop rows found, and the probabilities that follow: see `decide_crop`."""
-        runs, grid, size = Runs.of(self.pieces), self.pieces.shape[::-1], self.photo.size
-        plants = Plants.of_runs(runs, grid, size, self.probabilities, self.stems)
-        runs = runs.relabel(np.searchsorted(plants.id, runs.label) + 1)
-        lines = NO_LINES
-        if crop != "none":
-            lines = rows_in_photo(runs, grid, plants, size, sown=crop == "rows")
-        plants, note = decide_crop(
-            plants,
-            lines,
-            crop,
-            runs=[runs],
-            px=np.divide(size, grid),
-            ground_px=self.photo.ground_px,
-            only_maize=only_maize,
-        )
-        probabilities, row = self.probabilities.copy(), np.zeros(len(self.probabilities), np.int32)
-        probabilities[plants.id - 1], row[plants.id - 1] = plants.probabilities, plants.row
-        return replace(self, probabilities=probabilities, lines=lines, row=row, note=note)
 
     def scene(self, sensitivity: float = DEFAULT_SENSITIVITY) -> Scene:
-        """Class the pieces. They keep their order, and those without pixels are left out."""
+        """The pieces as the model alone classes them, in order, less those without pixels."""
         runs, (height, width) = Runs.of(self.pieces), self.pieces.shape
         plants = Plants.of_runs(
             runs, (width, height), self.photo.size, self.probabilities, self.stems, sensitivity
         )
-        ids = np.searchsorted(plants.id, runs.label).astype(np.int32) + 1
-        if self.row is not None:
-            plants = replace(plants, row=self.row[plants.id - 1])
-        labels = runs.paint(ids, self.pieces.shape)
-        return Scene(self.photo, labels, plants.numbered(), self.lines, self.note)
+        runs = replace(runs, label=np.searchsorted(plants.id, runs.label).astype(np.int32) + 1)
+        return Scene(self.photo, runs, (width, height), plants.numbered())
+
+    def in_rows(self, crop: Crop = "maize", *, only_maize: bool = False) -> Scene:
+        """The scene with its crop rows, and the classes that follow: see `decide_crop`."""
+        scene, size, lines = self.scene(), self.photo.size, NO_LINES
+        if crop != "none":
+            lines = rows_in_photo(scene.runs, scene.grid, scene.plants, size, sown=crop == "rows")
+        plants, note = decide_crop(
+            scene.plants,
+            lines,
+            crop,
+            runs=[scene.runs],
+            px=np.divide(size, scene.grid),
+            ground_px=self.photo.ground_px,
+            only_maize=only_maize,
+        )
+        return replace(scene, plants=plants, lines=lines, note=note)

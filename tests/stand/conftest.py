@@ -41,7 +41,7 @@ class Field:
         return Observation(photo, pieces, np.array(self.looks, np.float32))
 
     def scene(self, crop="maize", only_maize=True, valid=None):
-        return self.observation(valid).in_rows(crop, only_maize=only_maize).scene()
+        return self.observation(valid).in_rows(crop, only_maize=only_maize)
 
 
 @pytest.fixture(scope="session")

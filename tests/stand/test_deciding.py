@@ -1,9 +1,13 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from weedscout.classes import BROADLEAF, GRASS
+from weedscout import Model
+from weedscout.classes import BROADLEAF, CROP, GRASS, WEED
+from weedscout.evaluation.evaluate import score_model
+from weedscout.labels import Sample
 from weedscout.runs import Runs
 from weedscout.stand import crop
 
@@ -41,7 +45,7 @@ def test_closed_rows_are_the_crop(field, in_one_piece):
     if in_one_piece:
         runs = Runs.of(seen.pieces > 0)
         seen = replace(seen, pieces=runs.paint(runs.areas().astype(np.int32), seen.pieces.shape))
-    cover = seen.in_rows("maize", only_maize=True).scene().cover()
+    cover = seen.in_rows("maize", only_maize=True).cover()
     assert cover["crop"] > 0.95 * sum(cover.values())
 
 
@@ -49,7 +53,7 @@ def test_a_canopy_that_hides_its_rows_is_not_called_a_weed_in_silence(field):
     seen = field().sow_rows(XS, range(0, 700, 12), radius=43, jitter=4, looks=BEET).observation()
     seen = replace(seen, pieces=(seen.pieces > 0).astype(np.int32))
     for option in ("maize", "rows"):
-        scene = seen.in_rows(option, only_maize=True).scene()
+        scene = seen.in_rows(option, only_maize=True)
         assert scene.note or not scene.plants.is_weed.any()
 
 
@@ -86,3 +90,28 @@ def test_in_a_fallow_every_plant_is_a_weed_with_its_type(field):
     scene = drawn.scene("none")
     assert (scene.plants.code == np.where(drawn.sown, GRASS, BROADLEAF)).all()
     assert scene.note is None and len(scene.rows) == 0
+
+
+@pytest.mark.parametrize(
+    ("option", "changes", "crop_hit"),
+    [
+        ("maize", {}, 0),
+        ("rows", {"fine_tuned": True}, 0),
+        ("none", {}, 1),
+        ("maize", {"fine_tuned": True}, 1),
+    ],
+)
+def test_evaluation_scores_what_detect_reports(beet, model, option, changes, crop_hit):
+    seen = beet.observation()
+
+    class SeesBeet(Model):
+        def read(self, source, scale=None):
+            return seen.photo
+
+        def observe(self, photo, scale=None):
+            return seen
+
+    truth = np.append(0, np.where(beet.is_sown, CROP, WEED)).astype(np.uint8)[seen.pieces]
+    sees_beet = SeesBeet(model.network, model.info.model_copy(update=changes))
+    scores = score_model(sees_beet, [Sample(Path("beet.png"), lambda: truth, "0")], crop=option)
+    assert scores["crop_hit"] == pytest.approx(crop_hit, abs=0.03)

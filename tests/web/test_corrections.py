@@ -36,7 +36,7 @@ def seen(*boxes, size=SIZE, grid=SIZE, numbers=None, stems=None):
 
 
 def result_of(observation, *corrections, sensitivity=0.5):
-    sighting = PhotoSighting(PhotoSighting.arrays_of(observation), Path(), Viewpoint())
+    sighting = PhotoSighting(PhotoSighting.arrays_of(observation.scene()), Path(), Viewpoint())
     record = PhotoRecord(1, "a.jpg", "a.jpg", sighting.size, None, 0, False, Placing())
     stored = [decode(*encode(each)) for each in corrections]
     return Result(record, Layer(sighting).then(stored), sensitivity)

@@ -69,7 +69,7 @@ def photo_raster(scene: Scene, camera: Camera, promise: Promise) -> bytes:
 
 
 def _scale_of(scene: Scene) -> float:
-    return scene.labels.shape[1] / scene.size[0]
+    return scene.grid[0] / scene.size[0]
 
 
 def _fine_part(camera: Camera, scale: float, promise: Promise) -> Floats:

@@ -12,7 +12,7 @@ from weedscout.geo.crs import Locator
 from weedscout.geo.surveyed_image import Discs, SurveyedImage
 from weedscout.geo.tangent_plane import Floats, Plane
 from weedscout.plants import Plants
-from weedscout.runs import Ints, Runs
+from weedscout.runs import Ints
 from weedscout.scene import Scene
 
 PATCH_RADIUS_M = 0.4
@@ -80,9 +80,9 @@ def place_scene(
     centre: tuple[float, float],
 ) -> SurveyedImage:
     """Put a scene on the ground. `outline` is the part of it, in pixels, that is fine enough."""
-    grid_px = np.divide(scene.size, scene.labels.shape[::-1])
+    grid_px = np.divide(scene.size, scene.grid)
     side = max(1, round(PATCH_BLOCK_MM / (mm_per_px * grid_px[0])))
-    blocks = Runs.of(scene.labels).blocks(side) - (1, 0, 0)
+    blocks = scene.runs.blocks(side) - (1, 0, 0)
     if (valid := scene.photo.valid) is not None:
         decoded_px = np.divide(scene.size, valid.shape[::-1])
         outline = outline & outline_of(data_cells(valid), (decoded_px[0], decoded_px[1]))

@@ -17,7 +17,7 @@ from weedscout.images.overlay import encode_overlay
 from weedscout.images.read import read_photo
 from weedscout.models import Model
 from weedscout.plants import Plants
-from weedscout.scene import Observation, Scene
+from weedscout.scene import Scene
 from weedscout.stand.crop import Crop, Sowing
 from weedscout.stand.rows import Rows
 
@@ -73,7 +73,7 @@ def photo_job(
 
 def observe_photo(
     path: Path, view: Viewpoint, model: Model, bands: BandNames | None = None, crop: Crop = "maize"
-) -> Observation:
+) -> Scene:
     """What a model sees in a photo, and its rows. One in which nothing can be judged is refused."""
     if view.at_least or bands:
         photo = read_photo(path, at_least=view.at_least or model.info.working_size, bands=bands)
@@ -101,7 +101,7 @@ def _detect(
     sowing: Sowing,
     model: Model,
 ) -> Arrays:
-    scene = observe_photo(path, view, model, bands, sowing.crop).scene(sensitivity)
+    scene = observe_photo(path, view, model, bands, sowing.crop).classed(sensitivity)
     rows = _stand(scene, view, sowing.row_spacing)
     files = {
         "mask": encode_mask(scene.mask),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,21 @@ ClassFlags = Annotated[
         "--class",
         metavar="NAME=CLASS",
         help="Read the label NAME as crop, grass, broadleaf, weed, soil or ignore.",
+    ),
+]
+
+
+class CropKind(StrEnum):
+    maize = "maize"
+    rows = "rows"
+    none = "none"
+
+
+CropOption = Annotated[
+    CropKind,
+    typer.Option(
+        help="maize, or whatever crop the model knows; rows for any crop sown in rows; "
+        "none for a fallow, where every plant is a weed."
     ),
 ]
 Sensitivity = Annotated[

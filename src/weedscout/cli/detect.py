@@ -9,6 +9,8 @@ import typer
 from weedscout.aerial.resolution import Promise
 from weedscout.batch import detect_files
 from weedscout.cli.common import (
+    CropKind,
+    CropOption,
     Device,
     ModelFile,
     Output,
@@ -37,12 +39,6 @@ class LabelFormat(StrEnum):
     yolo = "yolo"
 
 
-class CropKind(StrEnum):
-    maize = "maize"
-    rows = "rows"
-    none = "none"
-
-
 def detect(
     inputs: Annotated[
         list[str],
@@ -54,13 +50,7 @@ def detect(
     model: ModelFile = None,
     sensitivity: Sensitivity = DEFAULT_SENSITIVITY,
     smallest_weed: SmallestWeed = Promise.smallest_weed_cm,
-    crop: Annotated[
-        CropKind,
-        typer.Option(
-            help="maize, or whatever crop the model knows; rows for any crop sown in rows; "
-            "none for a fallow, where every plant is a weed."
-        ),
-    ] = CropKind.maize,
+    crop: CropOption = CropKind.maize,
     row_spacing: Annotated[
         float | None,
         typer.Option(metavar="METRES", help="From row to row: the scale of photos without GPS."),

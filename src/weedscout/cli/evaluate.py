@@ -10,6 +10,8 @@ from rich.table import Table
 
 from weedscout.cli.common import (
     ClassFlags,
+    CropKind,
+    CropOption,
     DataFolders,
     Device,
     Output,
@@ -47,6 +49,7 @@ def evaluate(
     model: ModelFiles = None,
     classes: ClassFlags = None,
     sensitivity: Sensitivity = DEFAULT_SENSITIVITY,
+    crop: CropOption = CropKind.maize,
     mm_per_px: GroundResolution = None,
     device: Device = "auto",
     threads: Threads = None,
@@ -77,7 +80,12 @@ def evaluate(
         sets = [read_dataset(folder, mapping, progress=progress) for folder in folders]
         named = dict(zip(_distinct([each.name for each in sets], folders), sets, strict=True))
         evaluation = evaluate_models(
-            models, named, sensitivity=sensitivity, mm_per_px=mm_per_px, progress=progress
+            models,
+            named,
+            sensitivity=sensitivity,
+            mm_per_px=mm_per_px,
+            crop=crop.value,
+            progress=progress,
         )
         metrics = write_evaluation(evaluation, results.drafts)
     tell_of_earlier(results.moved_to)

@@ -11,7 +11,7 @@ import numpy as np
 
 from weedscout.aerial.resolution import USUAL_PROMISE
 from weedscout.classes import NO_DATA
-from weedscout.errors import PhotoError
+from weedscout.errors import LabelError, PhotoError
 from weedscout.evaluation.measures import Measures
 from weedscout.evaluation.mistakes import Mistake, keep_worst, photo_mistake, picture_mistake
 from weedscout.evaluation.pictures import PictureGuess
@@ -20,6 +20,7 @@ from weedscout.labels import DataSet, Sample, describe
 from weedscout.models import Model
 from weedscout.plants import DEFAULT_SENSITIVITY, require_sensitivity
 from weedscout.progress import Progress, silent
+from weedscout.stand.crop import Crop, Sowing
 
 FORMAT_VERSION = 1
 CURVE = (0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.99)
@@ -38,6 +39,7 @@ class Evaluation:
     """Results by model name and then by folder name, and notes on how to read them."""
 
     sensitivity: float
+    crop: Crop
     results: dict[str, dict[str, FolderResult]]
     notes: list[str]
     digests: dict[str, str]
@@ -57,8 +59,14 @@ class Evaluation:
             }
             for model, folders in self.results.items()
         ]
-        settings = {"format_version": FORMAT_VERSION, "sensitivity": self.sensitivity}
-        return {**settings, **models[0], "models": models, "notes": self.notes}
+        settings = {"sensitivity": self.sensitivity, "crop": self.crop}
+        return {
+            "format_version": FORMAT_VERSION,
+            **settings,
+            **models[0],
+            "models": models,
+            "notes": self.notes,
+        }
 
 
 def score_model(
@@ -68,6 +76,7 @@ def score_model(
     sensitivity: float = DEFAULT_SENSITIVITY,
     curve: Sequence[float] = (),
     mm_per_px: float | None = None,
+    crop: Crop = "maize",
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """A model's scores on samples, with weeds found and crop hit at each sensitivity in `curve`.
@@ -76,7 +85,7 @@ def score_model(
     """
     result = FolderResult(Measures(sensitivity, curve))
     for done, sample in enumerate(samples, 1):
-        _measure(sample, [(model, result)], mm_per_px)
+        _measure(sample, [(model, result)], mm_per_px, crop)
         progress("Scoring", done, len(samples))
     return result.measures.scores()
 
@@ -87,6 +96,7 @@ def evaluate_models(
     *,
     sensitivity: float = DEFAULT_SENSITIVITY,
     mm_per_px: float | None = None,
+    crop: Crop = "maize",
     progress: Progress = silent,
 ) -> Evaluation:
     """Score each model on the held-out samples of each set. Both are given by name."""
@@ -97,11 +107,13 @@ def evaluate_models(
     }
     jobs = [(name, sample) for name, dataset in datasets.items() for sample in dataset.held_out]
     for done, (name, sample) in enumerate(jobs, 1):
-        _measure(sample, [(model, results[key][name]) for key, model in models.items()], mm_per_px)
+        _measure(
+            sample, [(model, results[key][name]) for key, model in models.items()], mm_per_px, crop
+        )
         progress("Evaluating", done, len(jobs))
     notes = [line for dataset in datasets.values() for line in _notes_on(dataset, models)]
     digests = {name: model.digest for name, model in models.items()}
-    return Evaluation(sensitivity, results, notes, digests)
+    return Evaluation(sensitivity, crop, results, notes, digests)
 
 
 def _notes_on(dataset: DataSet, models: Mapping[str, Model]) -> list[str]:
@@ -119,9 +131,11 @@ def _notes_on(dataset: DataSet, models: Mapping[str, Model]) -> list[str]:
 
 
 def _measure(
-    sample: Sample, runs: list[tuple[Model, FolderResult]], mm_per_px: float | None
+    sample: Sample, runs: list[tuple[Model, FolderResult]], mm_per_px: float | None, crop: Crop
 ) -> None:
-    """Add a sample to the result of each model."""
+    """Add a sample to the result of each model. Rows and `crop` count as they do in `detect`."""
+    if Sowing(crop).crop != "maize" and sample.code is not None:
+        raise LabelError(f"--crop {crop} is for photos of a field, not for pictures of one plant")
     if mm_per_px is not None and not 0 < mm_per_px < math.inf:
         raise PhotoError(f"a pixel's size on the ground must be over 0 mm, not {mm_per_px}")
     labels = cache(sample.mask)
@@ -133,15 +147,15 @@ def _measure(
         photo = model.read(sample.photo, scale=1 if mm_per_px else None)
         scale = USUAL_PROMISE.scale_for(model.info, photo.size, mm_per_px) if mm_per_px else None
         if sample.code is None:
-            observation = model.observe(photo, scale=scale)
-            scene = observation.scene(sensitivity)
+            seen = model.observe(photo, scale=scale)
+            scene = seen.in_rows(crop, only_maize=model.only_maize).classed(sensitivity)
             measures.seconds.append(time.perf_counter() - start)
             truth = labels()
             if photo.valid is not None:
                 truth = np.where(resize_codes(photo.valid, photo.size), truth, np.uint8(NO_DATA))
             measures.counts.add(sample, truth, scene, mm_per_px)
             if sample.drawn_as != "points":  # a point says nothing of where its plant ends
-                measures.add_photo(truth, observation, scene, sample.labelled)
+                measures.add_photo(truth, scene, sample.labelled)
             mistake = photo_mistake(sample.photo.name, photo.rgb, truth, scene.grid_mask, measures)
         else:
             guess = PictureGuess.of(model, photo)

@@ -20,7 +20,7 @@ from weedscout.evaluation.truth import (
     is_seen,
 )
 from weedscout.grid import resize_codes
-from weedscout.scene import Observation, Scene
+from weedscout.scene import Scene
 
 _TYPES = (GRASS, BROADLEAF)
 
@@ -40,21 +40,17 @@ class Measures:
         self.seconds: list[float] = []
 
     def add_photo(
-        self,
-        truth: Mask,
-        observation: Observation,
-        scene: Scene,
-        labelled: Collection[int] = (CROP, WEED),
+        self, truth: Mask, scene: Scene, labelled: Collection[int] = (CROP, WEED)
     ) -> None:
-        """Count the pixels and regions of a photo, given what the model saw and decided."""
+        """Count the pixels and regions of a photo."""
         self.tally.add(truth, scene.grid_mask, labelled)
         self._add_plants(truth, scene, len(labelled) > 1)
         if ((truth == GRASS) | (truth == BROADLEAF)).any():
-            self._add_weed_types(LabelledRegions.of_each_class(truth), observation, scene)
+            self._add_weed_types(LabelledRegions.of_each_class(truth), scene)
         if self.curve:
             regions = LabelledRegions.of_crop_and_weed(truth)
             for sensitivity, tally in self.curve.items():
-                calls = crop_or_weed(regions.votes(observation.scene(sensitivity).grid_mask))
+                calls = crop_or_weed(regions.votes(scene.classed(sensitivity).grid_mask))
                 tally.regions += count_pairs(regions.codes, calls)
 
     def add_picture(self, true: int, guess: PictureGuess) -> None:
@@ -74,7 +70,7 @@ class Measures:
     def _add_plants(self, truth: Mask, scene: Scene, has_both: bool) -> None:
         """Judge each predicted plant by the labels under it."""
         plants = scene.plants
-        labels = resize_codes(truth, scene.labels.shape[::-1])
+        labels = resize_codes(truth, scene.grid)
         judged = (scene.labels > 0) & (labels != NO_DATA)
         votes = count_votes(scene.labels[judged] - 1, labels[judged], len(plants))
         true = crop_or_weed(votes)
@@ -85,11 +81,9 @@ class Measures:
             self.calibration.add(plants.confidence[real], ((true == WEED) == plants.is_weed)[real])
         self.false_weeds += int((large & ~real & plants.is_weed).sum())
 
-    def _add_weed_types(
-        self, regions: LabelledRegions, observation: Observation, scene: Scene
-    ) -> None:
-        pieces = regions.under(observation.pieces)
-        region, probabilities = regions.region[pieces > 0], observation.probabilities
+    def _add_weed_types(self, regions: LabelledRegions, scene: Scene) -> None:
+        pieces = regions.under(scene.labels)
+        region, probabilities = regions.region[pieces > 0], scene.plants.probabilities
         grass, broadleaf = (
             np.bincount(region, probabilities[pieces[pieces > 0] - 1, code - 1], len(regions.codes))
             for code in _TYPES

@@ -53,6 +53,8 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> Scores:
     models = ", ".join(f"{name} ({digest[:12]})" for name, digest in evaluation.digests.items())
     folders = ", ".join(metrics["folders"])
     subtitle = f"{models} on {folders}, at sensitivity {evaluation.sensitivity:g}"
+    if evaluation.crop != "maize":
+        subtitle += f", with --crop {evaluation.crop}"
     blocks = _blocks(evaluation, metrics)
     page.write_report(folder / "report.html", "Evaluation", blocks, subtitle=subtitle)
     return metrics

@@ -50,7 +50,9 @@ class Model(ABC):
     @property
     def only_maize(self) -> bool:
         """Whether maize is the one crop that it knows, and nobody has taught it a field."""
-        return self.info.crop == "maize" and not self.info.settings.get("lessons")
+        info = self.info
+        is_taught = info.fine_tuned or info.method != "pixel" or info.settings.get("lessons")
+        return info.crop == "maize" and not is_taught
 
     def save(self, path: str | Path) -> None:
         """Write the model's file."""
@@ -89,7 +91,7 @@ class Model(ABC):
         `crop` is "rows" for any crop that is sown in rows, and "none" for a fallow.
         """
         seen = self.examine(self.read(source, scale=scale), scale=scale)
-        return seen.in_rows(Sowing(crop).crop, only_maize=self.only_maize).scene(sensitivity)
+        return seen.in_rows(Sowing(crop).crop, only_maize=self.only_maize).classed(sensitivity)
 
     def examine(self, photo: Photo, *, scale: float | None = None) -> Observation:
         """Like `observe`, with the ground that cannot be judged left out as if it had no data.

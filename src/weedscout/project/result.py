@@ -183,6 +183,6 @@ class Result:
         """A photo's corrected scene. An orthomosaic has none, as it may not fit in memory."""
         if isinstance(self.sighting, MosaicSighting):
             raise ProjectError(f"{self.record.name}: an orthomosaic is read by window")
-        runs = self.runs(Window(0, 0, *self.sighting.grid))
-        labels = runs.paint(runs.label, self.sighting.grid[::-1])
-        return Scene(self.sighting.photo, labels, self.table, note=self.sighting.crop_note)
+        seen = self.sighting
+        runs = self.runs(Window(0, 0, *seen.grid))
+        return Scene(seen.photo, runs, seen.grid, self.table, note=seen.crop_note)

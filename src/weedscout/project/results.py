@@ -72,8 +72,8 @@ class Results:
         model = self._models.load(self._models.active)
         with self._running, unnamed(path):
             viewpoint = find_viewpoint(path, model, promise=self._photos.promise)
-            observation = observe_photo(path, viewpoint, model)
-        return observation.scene(sensitivity or self.sensitivity)
+            scene = observe_photo(path, viewpoint, model)
+        return scene.classed(sensitivity or self.sensitivity)
 
     def _replayed(self, layers: _Layers, steps: tuple[int, ...]) -> Layer:
         """The layer after some steps, made from the furthest on the way that is at hand."""

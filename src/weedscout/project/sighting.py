@@ -19,7 +19,7 @@ from weedscout.plants import Plants
 from weedscout.project.cell_sets import CellSet, Point, Size, covering
 from weedscout.project.outlines import outline_of
 from weedscout.runs import Runs
-from weedscout.scene import Observation
+from weedscout.scene import Scene
 from weedscout.tiling import Window, cut_tiles
 
 if TYPE_CHECKING:
@@ -96,10 +96,9 @@ class PhotoSighting(_Sighting):
         self.note, self.rows = "; ".join(filter(None, notes)) or None, arrays["rows"].item()
 
     @staticmethod
-    def arrays_of(observation: Observation) -> Arrays:
+    def arrays_of(scene: Scene) -> Arrays:
         """What is cached."""
-        scene, photo = observation.scene(), observation.photo
-        grid = scene.labels.shape[::-1]
+        photo, grid = scene.photo, scene.grid
         preview = resize_rgb(photo.rgb, grid) if photo.valid is None else photo.rgb
         return {
             **nest("plants", arrays_of(scene.plants)),
@@ -108,7 +107,7 @@ class PhotoSighting(_Sighting):
             "crop_note": np.array(scene.note or ""),
             "rows": np.array(len(scene.lines)),
             "sizes": np.array([photo.size, grid]),
-            "runs": Runs.of(scene.labels).table(),
+            "runs": scene.runs.table(),
             "gaps": Runs.of(scene.grid_mask == NO_DATA).table(),
             "preview": np.frombuffer(encode_overlay(preview), np.uint8),
         }

@@ -121,7 +121,7 @@ class Tracker:
     def _detect(self, source: PhotoSource) -> Scene:
         # Without rows: their numbers would not hold from frame to frame.
         seen = self.model.examine(self.model.read(source, scale=self.scale), scale=self.scale)
-        return (seen.in_rows("none") if self.fallow else seen).scene(self.sensitivity)
+        return (seen.in_rows("none") if self.fallow else seen.scene()).classed(self.sensitivity)
 
     def _note_absent(
         self, forecast: Forecast, matches: Matches, valid: NDArray[np.bool_] | None

@@ -14,7 +14,6 @@ from benchmarks.timing import Cost, median_costs, process_cost, seconds_each
 from benchmarks.vgg import vgg16_file
 from benchmarks.yolo import exported_yolo
 from weedscout import load_model
-from weedscout.batch.tables import plant_rows
 from weedscout.images.masks import encode_mask
 from weedscout.images.overlay import encode_overlay
 from weedscout.models.runtime import Network
@@ -134,7 +133,7 @@ def crowded(scratch: Path) -> Iterator[Row]:
 
     def outputs(index: int, _: object) -> object:
         scene = model.detect(frames[index])
-        rows = list(plant_rows("frame", scene.plants))
+        rows = list(scene.plants.rows())
         return rows, encode_mask(scene.mask), encode_overlay(scene.overlay())
 
     many, few = (len(model.detect(rgb).plants) for rgb in frames)

@@ -75,7 +75,7 @@ def test_pixels_that_touch_only_across_the_corner_of_four_tiles_are_one_plant(
     mask[63, 63] = mask[64, 64] = GRASS
     mask[127, 128] = mask[128, 127] = CROP
     result = detect_tiles(geotiff(tmp_path / "a.tif", painted(mask)), tile_px=64)
-    assert result.counts == {"crop": 1, "grass": 1, "broadleaf": 0, "weed": 0}
+    assert result.tally.counts == {"crop": 1, "grass": 1, "broadleaf": 0, "weed": 0}
 
 
 def test_a_plant_that_two_tiles_class_differently_is_counted_once(

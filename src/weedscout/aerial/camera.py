@@ -61,6 +61,10 @@ class Camera:
         """The resolution in the middle of the photo."""
         return float(self.mm_per_px(self.size[0] / 2, self.size[1] / 2))
 
+    def fine_part(self, coarsest_mm_per_px: float) -> Floats:
+        """Like `outline`, but the middle of the photo always belongs to it."""
+        return self.outline(max(coarsest_mm_per_px, self.middle_mm_per_px * 1.0001))
+
     def outline(self, coarsest_mm_per_px: float) -> Floats:
         """The corners, in pixels, of the part of the photo that is at least this fine."""
         least = (self.focal_px * (1000 * self.height / coarsest_mm_per_px) ** 2) ** (1 / 3)

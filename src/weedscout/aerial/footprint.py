@@ -73,8 +73,8 @@ def _scale_of(scene: Scene) -> float:
 
 
 def _fine_part(camera: Camera, scale: float, promise: Promise) -> Floats:
-    """The part that the model saw finely enough on its working grid; the middle always is."""
-    return camera.outline(max(promise.coarsest_mm_per_px * scale, camera.middle_mm_per_px * 1.0001))
+    """The part that the model saw finely enough on its working grid."""
+    return camera.fine_part(promise.coarsest_mm_per_px * scale)
 
 
 def _matrix(transform: Affine) -> Floats:

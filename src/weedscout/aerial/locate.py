@@ -64,6 +64,7 @@ def place_plants(
         longitude=longitude,
         latitude=latitude,
         area_cm2=area_cm2,
+        length_cm=100 * np.maximum(plants.width * abs(across), plants.height * abs(down)),
         radius_m=np.where(large, PATCH_RADIUS_M, radius),
         patches=patches[np.isfinite(patch_radius)],
         ground=shapely.make_valid(shapely.transform(seen, locate, interleaved=False)),

@@ -34,6 +34,8 @@ NAMES = {
 class Geotag:
     """Whatever a photo records of its place. Missing values are None."""
 
+    has_place: bool
+    """Whether there is any sign of a place, however damaged."""
     position: tuple[float, float] | None
     """The (longitude, latitude)."""
     void_fix: bool
@@ -49,8 +51,8 @@ class Geotag:
     """The day on the camera's clock, as 2026-05-20."""
 
 
-def read_geotag(path: Path) -> Geotag | None:
-    """The geotag of a photo, or None if its metadata has no sign of a place."""
+def read_geotag(path: Path) -> Geotag:
+    """What a photo's metadata says of its place, its camera and its date."""
     xmp: dict[str, str] = {}
     gps: dict[int, Any] = {}
     settings: dict[int, Any] = {}
@@ -63,8 +65,7 @@ def read_geotag(path: Path) -> Geotag | None:
         orientation, gps = exif.get(Base.Orientation) or 1, exif.get_ifd(IFD.GPSInfo)
         settings = exif.get_ifd(IFD.Exif)
     drone = _drone_values(xmp)
-    if not (drone or {GPS.GPSLatitude, GPS.GPSLongitude} & set(gps) or "exif:gpslatitude" in xmp):
-        return None
+    has_gps = {GPS.GPSLatitude, GPS.GPSLongitude} & set(gps) or "exif:gpslatitude" in xmp
     positions = (
         (_exif_degrees(gps, GPS.GPSLongitude, "EW"), _exif_degrees(gps, GPS.GPSLatitude, "NS")),
         (drone.get("longitude"), drone.get("latitude")),
@@ -72,6 +73,7 @@ def read_geotag(path: Path) -> Geotag | None:
     )
     true_north = gps.get(GPS.GPSImgDirectionRef) == "T"
     return Geotag(
+        has_place=bool(drone or has_gps),
         position=next(filter(None, (_position(*each) for each in positions)), None),
         void_fix=gps.get(GPS.GPSStatus) == "V",
         orientation=orientation,

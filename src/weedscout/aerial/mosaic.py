@@ -85,6 +85,11 @@ class Mosaic:
         """The size of a working pixel, in pixels of the file."""
         return self.source_size[0] / self.size[0], self.source_size[1] / self.size[1]
 
+    def tags(self) -> dict[str, str]:
+        """The file's metadata."""
+        with _opened(self.path) as source:
+            return dict(source.tags() | source.tags(ns="IMAGERY"))
+
     def tiled(self, scratch: Path) -> "Mosaic":
         """The same mosaic, from a tiled copy in `scratch` if the file has long strips.
 

@@ -10,10 +10,12 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from weedscout.aerial.dates import flight_date
 from weedscout.aerial.locate import PATCH_BLOCK_MM, PATCH_RADIUS_M, place_plants
 from weedscout.aerial.mosaic import Mosaic
 from weedscout.aerial.outline import outline_of
 from weedscout.aerial.rows_on_ground import metres_by
+from weedscout.aerial.scale import GroundScale
 from weedscout.aerial.stitch import Stitcher
 from weedscout.aerial.tiles import BORDER, overview_scale
 from weedscout.cache import Arrays, arrays_of, nest, unnest
@@ -135,6 +137,17 @@ class MosaicObservation:
         """Windows that hold all of the data between them, and share none of it."""
         return [tile.core for tile, count in self._earlier.items() if count != _NO_PIECES]
 
+    @property
+    def scale(self) -> GroundScale:
+        """The size of the file's pixels, and the area that was surveyed."""
+        mosaic = self.mosaic
+        pixel_mm = mosaic.georeference.pixel_mm(mosaic.source_size, mosaic.path)
+        return replace(
+            GroundScale.from_above("orthomosaic", mosaic.source_size, pixel_mm),
+            area_m2=self.ground_px * float(math.prod(pixel_mm)) / 1e6,
+            smallest_weed_cm=mosaic.promise.smallest_weed_cm,
+        )
+
     def plants(self, sensitivity: float = DEFAULT_SENSITIVITY) -> Plants:
         """All the plants. Their ids count from 1, and are the same at any sensitivity."""
         return self._plants.classed(sensitivity)
@@ -207,9 +220,13 @@ class MosaicObservation:
             mosaic.georeference.locator(),
             mosaic.georeference.centre(mosaic.source_size),
         )
-        # The date in a mosaic's file is that of its stitching, so each is a flight of its own.
-        placed = replace(placed, crop_note=self.crop_note or "")
-        return replace(placed, flight=name, smallest_weed_cm=mosaic.promise.smallest_weed_cm)
+        return replace(
+            placed,
+            flight=flight_date(name, mosaic.tags()) or name,
+            is_mosaic=True,
+            smallest_weed_cm=mosaic.promise.smallest_weed_cm,
+            crop_note=self.crop_note or "",
+        )
 
     def missed(self, name: str) -> Missed | None:
         """The survey's record of the ground that could not be judged, if there is any."""

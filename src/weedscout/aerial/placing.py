@@ -1,4 +1,4 @@
-"""What the user knows about a flight that its photos do not record."""
+"""What the user knows about the camera that its photos do not record."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +8,7 @@ from weedscout.errors import WeedscoutError, require_between
 
 @dataclass(frozen=True)
 class Placing:
-    """Values that replace those in the metadata of every geotagged photo."""
+    """Values that replace those in the metadata of every photo."""
 
     height: float | None = None
     """Metres above the ground."""
@@ -20,9 +20,12 @@ class Placing:
     """Millimetres, as the equivalent for 35 mm film."""
     take_off: float | None = None
     """Metres from the field up to the take-off point, which drones measure their height from."""
+    photo_width: float | None = None
+    """Metres of ground from the left edge to the right, in a photo that is not placed."""
 
     def __post_init__(self) -> None:
         require_between("--height", self.height, 0.1, 1000, "m")
+        require_between("--photo-width", self.photo_width, 0.05, 500, "m")
         require_between("--take-off", self.take_off, -1000, 1000, "m")
         require_between("--pitch", self.pitch, -90, 0, "degrees (-90 is straight down)")
         require_between("--focal-length", self.focal_length, 10, 2000, "mm (35 mm equivalent)")

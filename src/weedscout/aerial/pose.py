@@ -32,7 +32,7 @@ def find_camera(
     pitch = tag.pitch if placing.pitch is None else placing.pitch
     if pitch is None:
         missing.append("no pitch is recorded (give --pitch DEGREES, -90 for straight down)")
-    elif not -180 - FLATTEST_PITCH <= pitch <= FLATTEST_PITCH:
+    elif not is_steep(pitch):
         pitch = None
         missing.append(
             f"the camera points less than {-FLATTEST_PITCH:g} degrees below the horizon "
@@ -62,6 +62,11 @@ def find_camera(
     pitch = -90.0 if pitch is None else pitch
     longitude, latitude = tag.position or (0, 0)
     return Camera(longitude, latitude, height, heading, pitch, roll, focal_px, size), missing
+
+
+def is_steep(pitch: float) -> bool:
+    """Whether a camera points far enough down for the ground to be measured."""
+    return -180 - FLATTEST_PITCH <= pitch <= FLATTEST_PITCH
 
 
 def recorded_height(tag: Geotag, placing: Placing) -> float | None:

@@ -41,11 +41,16 @@ class Promise:
             return min(1.0, mm_per_px / working)
         return min(1.0, max(model.scale_for(size), mm_per_px / self.coarsest_mm_per_px))
 
+    def kept_at(self, mm_per_px: float) -> float:
+        """The length in cm from which imagery of some resolution shows weeds: this one, or more."""
+        if round(mm_per_px, 1) <= self.coarsest_mm_per_px:
+            return self.smallest_weed_cm
+        return math.ceil(round(mm_per_px, 1) * LEAST_PX / 10)
+
     def require_fine_enough(self, path: Path, mm_per_px: float) -> None:
         """Refuse imagery in which finding no weeds would mean nothing."""
-        if round(mm_per_px, 1) <= self.coarsest_mm_per_px:
+        if (shown_cm := self.kept_at(mm_per_px)) == self.smallest_weed_cm:
             return
-        shown_cm = math.ceil(round(mm_per_px, 1) * LEAST_PX / 10)
         instead = f", or look only for larger weeds with --smallest-weed {shown_cm}"
         raise PhotoError(
             f"{path}: too coarse for weeds of {self.smallest_weed_cm:g} cm: it has "

@@ -1,6 +1,5 @@
-"""Deciding whether a photo can be placed on the ground, and at what scale to read it."""
+"""Deciding, from its header and the options, whether a photo has a place and a scale."""
 
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,8 +7,9 @@ from typing import TYPE_CHECKING
 from weedscout.aerial.camera import Camera
 from weedscout.aerial.metadata import Geotag, read_geotag
 from weedscout.aerial.placing import Placing
-from weedscout.aerial.pose import LEAST_HEIGHT_M, find_camera, recorded_height
+from weedscout.aerial.pose import LEAST_HEIGHT_M, find_camera, is_steep, recorded_height
 from weedscout.aerial.resolution import USUAL_PROMISE, Promise
+from weedscout.aerial.scale import GroundScale, Source
 from weedscout.aerial.sidecars import unusable_sidecar
 from weedscout.errors import MissingExtraError, PhotoError
 from weedscout.geo import require_geo
@@ -22,36 +22,33 @@ if TYPE_CHECKING:
 
 MOST_HEIGHT_DISAGREEMENT_M = 10.0
 UNDATED = "undated"
+NO_FOCAL_LENGTH = "--height gave no scale, as it records no focal length (give --focal-length MM)"
 
 
 @dataclass(frozen=True)
 class Viewpoint:
-    """How to detect a photo and place its plants. Without a `camera` it is an ordinary photo."""
+    """How to detect a photo and place its plants. Without a `camera` it has no place."""
 
     camera: Camera | None = None
     scale: float | None = None
-    """The working scale to pass to `Model.detect`."""
+    """The working scale to pass to `Model.detect`, for a photo that is placed."""
     note: str | None = None
     """Why a photo that was meant to be placed is not."""
     doubt: str | None = None
-    """Why the place of a placed photo may be wrong."""
+    """Why its place or its scale may be wrong, or why it has no scale."""
     position: tuple[float, float] | None = None
-    """The (longitude, latitude) of a photo that is not placed."""
+    """The (longitude, latitude) at which it was taken."""
     promise: Promise = USUAL_PROMISE
     date: str | None = None
     """The day on which it was taken, which tells flights apart."""
+    ground: GroundScale | None = None
+    """Its scale, as far as that is known before its pixels are read."""
 
     @property
     def remark(self) -> str | None:
         """What a table of photos says about this one's place."""
-        return (
-            f"not placed: {self.note}" if self.note else self.doubt and f"placed, but {self.doubt}"
-        )
-
-    @property
-    def at_least(self) -> int:
-        """The length, in pixels, at which the photo must be decoded; 0 if the model decides."""
-        return math.ceil(max(self.camera.size) * self.scale) if self.camera and self.scale else 0
+        parts = [self.note and f"not placed: {self.note}", self.doubt]
+        return "; ".join(filter(None, parts)) or None
 
     def place(self, name: str, scene: Scene) -> "SurveyedImage | None":
         """The plants on the ground. Ground seen too coarsely does not count as surveyed."""
@@ -77,24 +74,43 @@ def find_viewpoint(
     """Read a photo's metadata. A photo that is known to be too coarse is refused."""
     path, placing = Path(path), placing or Placing()
     tag = read_geotag(path)
-    if tag is None:
+    view = Viewpoint(position=tag.position, promise=promise, date=tag.date)
+    if not (tag.has_place or placing.height or placing.photo_width):
         unplaced = None if placing == Placing() else "no GPS position is recorded"
-        return Viewpoint(note=unusable_sidecar(path) or unplaced)
+        return replace(view, note=unusable_sidecar(path) or unplaced)
     doubts = [_doubt_of_height(path, tag, placing)]
     if tag.void_fix:
         doubts.append("its GPS fix is marked void")
-    camera, missing = find_camera(tag, photo_size(path), placing)
-    if camera is not None:
-        promise.require_fine_enough(path, camera.middle_mm_per_px)
-    if camera is None or missing:
-        return Viewpoint(note="; ".join(missing), position=tag.position)
-    try:
-        require_geo()
-    except MissingExtraError as error:
-        return Viewpoint(note=str(error))
-    scale = promise.scale_for(model.info, camera.size, camera.middle_mm_per_px)
-    doubt = " and ".join(filter(None, doubts)) or None
-    return Viewpoint(camera, scale, doubt=doubt, promise=promise, date=tag.date)
+    size = photo_size(path)
+    camera, missing = find_camera(tag, size, placing)
+    if placing.photo_width and missing:
+        mm_per_px = 1000 * placing.photo_width / size[0]
+        promise.require_fine_enough(path, mm_per_px)
+        return replace(view, ground=GroundScale.from_above("photo width", size, mm_per_px))
+    note = "; ".join(missing) if tag.has_place else unusable_sidecar(path)
+    if camera is None:
+        return replace(view, note=note, doubt=None if tag.has_place else NO_FOCAL_LENGTH)
+    promise.require_fine_enough(path, camera.middle_mm_per_px)
+    scale = promise.scale_for(model.info, size, camera.middle_mm_per_px)
+
+    def ground(source: Source) -> GroundScale:
+        outline = camera.fine_part(promise.coarsest_mm_per_px * scale)
+        found = GroundScale.of(source, camera.homography, outline)
+        return replace(found, smallest_weed_cm=promise.smallest_weed_cm)
+
+    if not missing:
+        try:
+            require_geo()
+        except MissingExtraError as error:
+            note = str(error)
+        else:
+            doubt = " and ".join(filter(None, doubts))
+            view = replace(view, camera=camera, scale=scale, ground=ground("geotag"))
+            return replace(view, doubt=f"placed, but {doubt}" if doubt else None)
+    pitch = tag.pitch if placing.pitch is None else placing.pitch
+    # Whoever gives a height and no pitch held the camera level over the ground.
+    looks_down = bool(placing.height) if pitch is None else is_steep(pitch)
+    return replace(view, note=note, ground=ground("height") if looks_down else None)
 
 
 def _doubt_of_height(path: Path, tag: Geotag, placing: Placing) -> str | None:

@@ -1,6 +1,7 @@
 """The whole `detect` command as a library call."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from weedscout.aerial.placing import Placing
@@ -13,7 +14,7 @@ from weedscout.batch.plan import plan_tasks, videos_passed_over
 from weedscout.batch.runner import Runner
 from weedscout.batch.sinks import RUN_FILES, Export, open_sinks
 from weedscout.cache import Cache
-from weedscout.errors import OutputError
+from weedscout.errors import OutputError, WeedscoutError
 from weedscout.images.bands import BandNames, parse_bands
 from weedscout.models import Model, load_model
 from weedscout.outputs import checkpoints_in
@@ -31,6 +32,7 @@ def detect_files(
     placing: Placing | None = None,
     smallest_weed_cm: float = Promise.smallest_weed_cm,
     crop: Crop = "maize",
+    photo_width: float | None = None,
     row_spacing: float | None = None,
     bands: BandNames | None = None,
     exports: Sequence[Export] = (),
@@ -47,11 +49,16 @@ def detect_files(
     require_sensitivity(sensitivity)
     if unknown := set(exports) - {"coco", "yolo"}:
         raise OutputError(f"cannot export as {', '.join(sorted(unknown))}; choose coco or yolo")
+    placing = placing or Placing()
+    if photo_width is not None:
+        placing = replace(placing, photo_width=photo_width)
+    if placing.photo_width and row_spacing:
+        raise WeedscoutError("give --photo-width or --row-spacing, not both")
     bands, sowing = parse_bands(bands), Sowing(crop, row_spacing)
     root, model = Path(output), model or load_model()
     sources = [inputs] if isinstance(inputs, str | Path) else list(inputs)
     promise = Promise(smallest_weed_cm)
-    tasks = plan_tasks(sources, root, model, placing or Placing(), promise, progress)
+    tasks = plan_tasks(sources, root, model, placing, promise, progress)
     jobs = {
         task.input: photo_job(
             task.input.path, task.input.label, task.view, sensitivity, bands, sowing

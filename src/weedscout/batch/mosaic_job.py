@@ -10,6 +10,7 @@ from weedscout.aerial.mosaic import Mosaic
 from weedscout.aerial.mosaic_observation import MosaicObservation, stitch_mosaic
 from weedscout.aerial.resolution import USUAL_PROMISE, Promise
 from weedscout.aerial.rows_on_ground import place_rows
+from weedscout.aerial.tally import Tally
 from weedscout.aerial.tiles import HALO_PX, TILE_PX, observe_tile
 from weedscout.batch.jobs import Job
 from weedscout.batch.runner import Runner
@@ -34,8 +35,7 @@ class MosaicResult:
 
     placed: SurveyedImage
     size: tuple[int, int]
-    counts: dict[str, int]
-    cover: dict[str, float]
+    tally: Tally
     missed: Missed | None
     rows: Rows
     placed_rows: list[LineLayer]
@@ -113,8 +113,7 @@ def detect_mosaic(
     return MosaicResult(
         placed,
         mosaic.source_size,
-        plants.counts(),
-        plants.cover(seen.ground_px),
+        Tally.of(plants, mosaic.source_size, seen.ground_px, seen.scale),
         seen.missed(name),
         rows,
         place_rows(name, rows, mosaic.georeference.locator()),

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from weedscout.batch.tables import summary_row
+from weedscout.aerial.tally import Density
+from weedscout.batch.tables import summary_row, taken_row
 from weedscout.csv_files import Row
 from weedscout.images.find import Input
 from weedscout.stand.rows import Stand
@@ -25,13 +26,19 @@ class Outcome:
     """The cause, without the file's name."""
     stand: Stand | None = None
     """None where rows were not looked for, as in a video."""
+    density: Density | None = None
+    """Its area and its plants per square metre, if it has a scale."""
+    date: str | None = None
+    position: tuple[float, float] | None = None
+    """The (longitude, latitude) of the camera, or of the middle of an orthomosaic."""
 
     def row(self) -> Row:
         """Its row of summary.csv."""
-        row = {"image": self.input.label, "note": self.note, "error": self.error}
+        row: Row = {"image": self.input.label, "note": self.note, "error": self.error}
+        row |= taken_row(self.date, self.position)
         if self.size is None:
             return row
-        figures = summary_row(self.input.label, self.size, self.counts, self.cover)
+        figures = summary_row(self.input.label, self.size, self.counts, self.cover, self.density)
         return row | figures | {"output": self.input.name, "rows": self.stand and self.stand.rows}
 
 

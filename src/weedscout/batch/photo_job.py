@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from weedscout.aerial.scale import GroundScale
+from weedscout.aerial.sight import observe_photo
 from weedscout.aerial.viewpoint import Viewpoint
 from weedscout.batch.jobs import Job
 from weedscout.cache import Arrays, arrays_of, file_stamp, fingerprint, nest, unnest
-from weedscout.errors import PhotoError
 from weedscout.images.bands import BandNames
 from weedscout.images.masks import encode_mask
 from weedscout.images.overlay import encode_overlay
-from weedscout.images.read import read_photo
 from weedscout.models import Model
 from weedscout.plants import Plants
-from weedscout.scene import Scene
-from weedscout.stand.crop import Crop, Sowing
+from weedscout.stand.crop import Sowing
 from weedscout.stand.rows import Rows
 
 if TYPE_CHECKING:
@@ -35,6 +34,9 @@ class PhotoResult:
     plants: Plants
     rows: Rows
     crop_note: str | None
+    scale: GroundScale | None
+    remark: str | None
+    """What there is to say of its place and its scale."""
     placed: "SurveyedImage | None"
     files: dict[str, bytes]
 
@@ -53,6 +55,8 @@ class PhotoResult:
             plants=plants,
             rows=Rows.from_arrays(unnest("stand", arrays)),
             crop_note=arrays["crop_note"].item() or None,
+            scale=GroundScale.from_json(arrays["scale"].item()) if "scale" in arrays else None,
+            remark=arrays["remark"].item() or None,
             placed=placed,
             files={kind: data.tobytes() for kind, data in unnest("files", arrays).items()},
         )
@@ -71,27 +75,6 @@ def photo_job(
     return Job(key, partial(_detect, path.absolute(), label, view, sensitivity, bands, sowing))
 
 
-def observe_photo(
-    path: Path, view: Viewpoint, model: Model, bands: BandNames | None = None, crop: Crop = "maize"
-) -> Scene:
-    """What a model sees in a photo, and its rows. One in which nothing can be judged is refused."""
-    if view.at_least or bands:
-        photo = read_photo(path, at_least=view.at_least or model.info.working_size, bands=bands)
-    else:
-        photo = model.read(path)
-    seen = model.examine(photo, scale=view.scale)
-    if not seen.photo.is_surveyed:
-        raise PhotoError(f"{path}: {seen.photo.unjudged}")
-    return seen.in_rows(crop, only_maize=model.only_maize)
-
-
-def _stand(scene: Scene, view: Viewpoint, row_spacing: float | None) -> Rows:
-    """A photo with a place has its scale from the camera."""
-    if (camera := view.camera) is None:
-        return scene.stand(row_spacing)
-    return scene.stand(to_metres=lambda places: np.column_stack(camera.to_metres(*places.T)))
-
-
 def _detect(
     path: Path,
     label: str,
@@ -101,8 +84,9 @@ def _detect(
     sowing: Sowing,
     model: Model,
 ) -> Arrays:
-    scene = observe_photo(path, view, model, bands, sowing.crop).classed(sensitivity)
-    rows = _stand(scene, view, sowing.row_spacing)
+    seen, scale, remark = observe_photo(path, view, model, bands, sowing.crop, sowing.row_spacing)
+    scene = seen.classed(sensitivity)
+    rows = scene.stand(to_metres=scale.to_metres if scale else None)
     files = {
         "mask": encode_mask(scene.mask),
         "overlay": encode_overlay(scene.overlay()),
@@ -116,6 +100,8 @@ def _detect(
         **nest("plants", arrays_of(scene.plants)),
         **nest("stand", rows.arrays()),
         "crop_note": np.array(scene.note or ""),
+        **({"scale": np.array(scale.to_json())} if scale else {}),
+        "remark": np.array(remark or ""),
         **nest("placed", placed.arrays() if placed is not None else {}),
         **nest(
             "files", {kind: np.frombuffer(data, np.uint8) for kind, data in files.items() if data}

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from weedscout.aerial.dates import date_in
+from weedscout.aerial.tally import Tally
 from weedscout.batch.folder import ResultFolder
 from weedscout.batch.jobs import Job
 from weedscout.batch.outcomes import Outcome
@@ -13,7 +15,6 @@ from weedscout.batch.photo_job import PhotoResult
 from weedscout.batch.plan import Task
 from weedscout.batch.runner import Runner
 from weedscout.batch.sinks import Sinks
-from weedscout.batch.tables import plant_rows
 from weedscout.errors import MissingExtraError, PhotoError, cause_of
 from weedscout.geo import require_geo
 from weedscout.images.bands import COLOURS
@@ -77,8 +78,9 @@ class Pipeline:
         for kind, contents in result.files.items():
             with self.folder.writing(task.files[kind]) as draft:
                 draft.write_bytes(contents)
+        tally = Tally.of(result.plants, result.size, result.ground_px, result.scale)
         if result.placed is None:
-            self.sinks.plants(plant_rows(task.input.label, result.plants))
+            self.sinks.plants({"image": task.input.label, **row} for row in tally.rows())
         else:
             self.sinks.add_placed(task.input.label, result.placed)
         placed_rows = []
@@ -91,11 +93,17 @@ class Pipeline:
         unplaced = (task.view.remark or "not placed") if result.placed is None else None
         if reason := unplaced or result.unjudged:
             self.sinks.survey.miss(task, reason)
-        counts, cover = result.plants.counts(), result.plants.cover(result.ground_px)
-        stand = result.rows.overall()
-        unscaled = _NO_SCALE if self.sowing.row_spacing and stand.plants_per_m is None else None
-        note = _joined(result.unjudged, task.view.remark, result.crop_note, unscaled)
-        return Outcome(task.input, result.size, counts, cover, note, stand=stand)
+        return Outcome(
+            task.input,
+            result.size,
+            tally.counts,
+            tally.cover,
+            _joined(result.unjudged, result.remark, result.crop_note, tally.note),
+            stand=result.rows.overall(),
+            density=tally.density,
+            date=task.view.date,
+            position=task.view.position,
+        )
 
     def _long_input(self, task: Task) -> Outcome:
         if self.stopped:
@@ -130,9 +138,18 @@ class Pipeline:
         if result.missed:
             self.sinks.survey.missed.append(result.missed)
         self.sinks.add_stand(source.label, result.rows, result.placed_rows)
-        note = _joined(result.missed.reason if result.missed else None, result.crop_note)
-        stand = result.rows.overall()
-        return Outcome(source, result.size, result.counts, result.cover, note, stand=stand)
+        tally, missed = result.tally, result.missed.reason if result.missed else None
+        return Outcome(
+            source,
+            result.size,
+            tally.counts,
+            tally.cover,
+            _joined(missed, result.crop_note, tally.note),
+            stand=result.rows.overall(),
+            density=tally.density,
+            date=date_in(result.placed.flight),
+            position=result.placed.centre,
+        )
 
     def _video(self, task: Task) -> Outcome:
         from weedscout.video import detect_video
@@ -171,11 +188,10 @@ class Pipeline:
         cause = cause_of(error, task.input.path)
         if task.kind != "video":
             self.sinks.survey.miss(task, cause)
-        return Outcome(task.input, error=cause)
+        return Outcome(task.input, error=cause, date=task.view.date, position=task.view.position)
 
 
 _NOT_REACHED = PhotoError("not read, as the run was stopped")
-_NO_SCALE = "--row-spacing gave no stand, as it shows no two rows of separate plants side by side"
 
 
 def _joined(*notes: str | None) -> str | None:

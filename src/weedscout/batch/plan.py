@@ -1,8 +1,10 @@
 """Deciding, from names and headers alone, what is to be done with each input."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +14,7 @@ from weedscout.aerial.resolution import Promise
 from weedscout.aerial.viewpoint import Viewpoint, find_viewpoint
 from weedscout.errors import PhotoError
 from weedscout.images.find import Input, find_inputs
+from weedscout.images.read import photo_size
 from weedscout.images.video import VIDEO_SUFFIXES, camera_number
 from weedscout.models import Model
 from weedscout.outputs import RECORDS_FOLDER
@@ -19,6 +22,7 @@ from weedscout.progress import Progress
 
 Kind = Literal["photo", "mosaic", "video", "refused"]
 
+TURNED = "it is turned against the other photos, so --photo-width was taken as its height"
 _FILES = {
     "mask": "masks/{}.png",
     "overlay": "overlays/{}.jpg",
@@ -82,6 +86,8 @@ def plan_tasks(
         tasks.append(_task(each, model, placing, promise))
         if len(inputs) >= 1000:
             progress("Reading headers", done, len(inputs))
+    if placing.photo_width:
+        tasks = _with_turned_photos(tasks, model, placing, promise)
     taken = {each.name.casefold() for each in inputs}
     for number in sorted({number for number in numbers.values() if number is not None}):
         label, name = f"camera:{number}", f"camera-{number}"
@@ -100,6 +106,29 @@ def _task(source: Input, model: Model, placing: Placing, promise: Promise) -> Ta
         return Task(source, "photo", find_viewpoint(source.path, model, placing, promise))
     except PhotoError as error:
         return Task(source, "refused", error=error)
+
+
+def _with_turned_photos(
+    tasks: list[Task], model: Model, placing: Placing, promise: Promise
+) -> list[Task]:
+    """A phone that points down stores some photos on their side, which leaves their scale alone."""
+    sizes = {}
+    for task in tasks:
+        if task.kind in ("photo", "refused") and not task.is_placed:
+            with suppress(PhotoError):
+                sizes[task.input] = photo_size(task.input.path)
+    uses = Counter(sizes.values())
+
+    def turned_back(task: Task) -> Task:
+        width, height = sizes.get(task.input, (1, 1))
+        is_usual = (uses[width, height], width) >= (uses[height, width], height)
+        if is_usual or not placing.photo_width:
+            return task
+        across = replace(placing, photo_width=placing.photo_width * width / height)
+        task = _task(task.input, model, across, promise)
+        return replace(task, view=replace(task.view, doubt=TURNED))
+
+    return list(map(turned_back, tasks))
 
 
 def videos_passed_over(sources: Iterable[str | Path], tasks: list[Task]) -> tuple[Path, ...]:

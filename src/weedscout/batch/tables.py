@@ -1,20 +1,25 @@
 """The columns and rows of the tables that `detect` writes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import asdict, fields
 
+from weedscout.aerial.tally import Density
 from weedscout.classes import NAMES, PLANT_CODES
 from weedscout.csv_files import Row
-from weedscout.plants import COLUMNS, Plants
+from weedscout.plants import COLUMNS
 from weedscout.stand.rows import GAP_COLUMNS, ROW_COLUMNS
 
 CLASS_NAMES = tuple(NAMES[code] for code in PLANT_CODES)
 PLACE_COLUMNS = ("longitude", "latitude", "area_cm2")
+SIZE_COLUMNS = ("area_cm2", "length_cm")
 VIDEO_COLUMNS = ("frame", "time_s")
 SUMMARY_COLUMNS = (
     *("image", "width", "height"),
     *(f"{name}_count" for name in CLASS_NAMES),
     *(f"{name}_cover" for name in CLASS_NAMES),
     *("output", "note", "error", "model", "rows"),
+    *(each.name for each in fields(Density)),
+    *("date", "longitude", "latitude"),
 )
 STAND_FILES = {"rows.csv": ("image", *ROW_COLUMNS), "gaps.csv": ("image", *GAP_COLUMNS)}
 
@@ -23,16 +28,15 @@ def plant_columns(*extra: str) -> tuple[str, ...]:
     """The header of plants.csv. `extra` follows `area_px`, so that no column ever moves."""
     names = tuple(COLUMNS)
     split = names.index("area_px") + 1
-    return ("image", *names[:split], *extra, *names[split:])
-
-
-def plant_rows(image: str, plants: Plants) -> Iterator[Row]:
-    """The rows of plants.csv for one photo."""
-    return ({"image": image, **row} for row in plants.rows())
+    return tuple(dict.fromkeys(("image", *names[:split], *extra, *names[split:], *SIZE_COLUMNS)))
 
 
 def summary_row(
-    image: str, size: tuple[int, int], counts: Mapping[str, int], cover: Mapping[str, float]
+    image: str,
+    size: tuple[int, int],
+    counts: Mapping[str, int],
+    cover: Mapping[str, float],
+    density: Density | None = None,
 ) -> Row:
     """The row of summary.csv for one input. Without counts and cover, their cells are empty."""
     return {
@@ -41,4 +45,11 @@ def summary_row(
         "height": size[1],
         **{f"{name}_count": count for name, count in counts.items()},
         **{f"{name}_cover": round(share, 6) for name, share in cover.items()},
+        **(asdict(density) if density else {}),
     }
+
+
+def taken_row(date: str | None, position: tuple[float, float] | None) -> Row:
+    """The cells of summary.csv that say when and where an input was taken."""
+    longitude, latitude = (round(each, 8) for each in position) if position else (None, None)
+    return {"date": date, "longitude": longitude, "latitude": latitude}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from weedscout.cli import cutouts, demo, detect, evaluate, prescribe, serve, study, train
+from weedscout.cli import cutouts, demo, detect, evaluate, prescribe, quadrat, serve, study, train
 from weedscout.cli.common import complain
 from weedscout.errors import WeedscoutError
 from weedscout.version import VERSION
@@ -19,6 +19,7 @@ for command in (
     cutouts.cutouts,
     study.study,
     prescribe.prescribe,
+    quadrat.quadrat,
     serve.serve,
 ):
     app.command()(command)

@@ -24,6 +24,7 @@ from weedscout.cli.placing import (
     FocalLength,
     Heading,
     Height,
+    PhotoWidth,
     Pitch,
     SmallestWeed,
     TakeOff,
@@ -53,7 +54,9 @@ def detect(
     crop: CropOption = CropKind.maize,
     row_spacing: Annotated[
         float | None,
-        typer.Option(metavar="METRES", help="From row to row: the scale of photos without GPS."),
+        typer.Option(
+            metavar="METRES", help="From row to row: the scale of photos without a place."
+        ),
     ] = None,
     bands: Annotated[
         str | None,
@@ -75,6 +78,7 @@ def detect(
         str | None,
         typer.Option(metavar="ADDRESS", help="Run photos and tiles on this Dask scheduler."),
     ] = None,
+    photo_width: PhotoWidth = None,
     height: Height = None,
     take_off: TakeOff = None,
     heading: Heading = None,
@@ -97,7 +101,7 @@ def detect(
                 output,
                 load_model(model, device=device, threads=threads),
                 sensitivity=sensitivity,
-                placing=placing_from(height, heading, pitch, focal_length, take_off),
+                placing=placing_from(height, heading, pitch, focal_length, take_off, photo_width),
                 smallest_weed_cm=smallest_weed,
                 crop=crop.value,
                 row_spacing=row_spacing,

@@ -59,7 +59,7 @@ def prescribe(
     ] = SprayOptions.min_confidence,
     flight: Annotated[
         list[str] | None,
-        _weeds_option("DATE", "Use only the photos of this day, or the orthomosaic of this name."),
+        _weeds_option("DATE", "Use only the images of this day, or the orthomosaic of this name."),
     ] = None,
     sampled: Annotated[
         bool,

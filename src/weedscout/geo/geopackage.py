@@ -156,6 +156,7 @@ def _write_footprints(path: Path, footprints: Sequence[Footprint]) -> None:
         "longitude": longitude,
         "latitude": latitude,
         "crop_note": np.array([each.crop_note for each in footprints], object),
+        "orthomosaic": np.array([each.is_mosaic for each in footprints], bool),
     }
     grounds = [shapely.MultiPolygon(list(polygons_of(each.ground))) for each in footprints]
     _write(path, "images", "MultiPolygon", grounds, columns)
@@ -175,6 +176,7 @@ def _read_footprints(path: Path) -> tuple[Footprint, ...]:
             row["flight"],
             row["smallest_weed_cm"],
             row["crop_note"],
+            bool(row.get("orthomosaic")),
         )
         for row, ground in zip(rows, shapely.make_valid(shapely.from_wkb(shapes)), strict=True)
         if ground is not None and None not in row.values()

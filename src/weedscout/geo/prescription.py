@@ -13,7 +13,7 @@ from weedscout.classes import NAMES, WEED, WEED_CODES
 from weedscout.geo.boundary import Boundary
 from weedscout.geo.cells import HAIR_M, Bounds, CellGrid, in_degrees, offset
 from weedscout.geo.field import Field
-from weedscout.geo.flights import listed, repeated_flights
+from weedscout.geo.flights import flight_names, listed, repeated_flights
 from weedscout.geo.options import MAP_CODES, SprayOptions
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.sampling import Samples, Validation
@@ -91,7 +91,7 @@ class Prescription:
             "model": self.survey.model,
             "smallest_weed_cm": self.survey.smallest_weed_cm,
             "inputs_missed": {each.name: each.reason for each in self.survey.missed},
-            "flights": sorted({each.flight for each in self.survey.footprints}),
+            "flights": sorted(set(flight_names(self.survey.footprints))),
             "cross_validation": {name: asdict(each) for name, each in self.validations().items()},
             "maps": {
                 name: {
@@ -124,7 +124,7 @@ class Prescription:
         for doubt, count in doubts.items():
             images = f"{count:,} of {len(self.survey.footprints):,} images"
             notes.append(f"Check the overlays, since detect said of {images}: {doubt}.")
-        if repeated := repeated_flights(self.survey):
+        if repeated := repeated_flights(self.survey.footprints):
             notes.append(
                 f"The same ground was flown more than once, and these flights are merged: "
                 f"{listed(repeated)}. Choose with --flight, or weeds that are gone may be sprayed."

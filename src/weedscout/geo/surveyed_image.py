@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from weedscout.geo.tangent_plane import Floats
 from weedscout.plants import Plants, rows_of
 
+_PER_PLANT = ("longitude", "latitude", "area_cm2", "length_cm", "radius_m")
+_PER_IMAGE = ("flight", "smallest_weed_cm", "crop_note", "is_mosaic")
+
 
 @dataclass(frozen=True, eq=False)
 class Discs:
@@ -75,6 +78,7 @@ class Footprint:
     flight: str
     smallest_weed_cm: float
     crop_note: str = ""
+    is_mosaic: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,33 +94,31 @@ class SurveyedImage:
     longitude: Floats
     latitude: Floats
     area_cm2: Floats
+    length_cm: Floats
     radius_m: Floats
     patches: Discs
     ground: shapely.Geometry
     centre: tuple[float, float]
     flight: str = ""
-    """The date of a photo, or the name of an orthomosaic."""
+    """Its date, or the name of an orthomosaic that has none."""
     smallest_weed_cm: float = math.nan
     """The length from which weeds are promised on its ground."""
     crop_note: str = ""
     """Why its crop may be among the weeds, or its weeds among the crop."""
+    is_mosaic: bool = False
 
     @property
     def footprint(self) -> Footprint:
         """All but its plants."""
-        return Footprint(
-            self.name, self.ground, self.centre, self.flight, self.smallest_weed_cm, self.crop_note
-        )
+        return Footprint(*(getattr(self, each.name) for each in fields(Footprint)))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All but the name and the plants as plain arrays, for a job's result."""
         return {
-            "places": np.stack([self.longitude, self.latitude, self.area_cm2, self.radius_m]),
+            "places": np.stack([getattr(self, name) for name in _PER_PLANT]),
             "ground": np.frombuffer(self.ground.wkb, np.uint8),
             "centre": np.array(self.centre),
-            "crop_note": np.array(self.crop_note),
-            "flight": np.array(self.flight),
-            "smallest_weed_cm": np.array(self.smallest_weed_cm),
+            **{name: np.array(getattr(self, name)) for name in _PER_IMAGE},
             **{f"patch_{each.name}": getattr(self.patches, each.name) for each in fields(Discs)},
         }
 
@@ -124,22 +126,14 @@ class SurveyedImage:
     def from_arrays(cls, name: str, plants: Plants, arrays: dict[str, NDArray[Any]]) -> Self:
         """The reverse of `arrays`."""
         patches = Discs(*(arrays[f"patch_{each.name}"] for each in fields(Discs)))
-        ground = shapely.from_wkb(arrays["ground"].tobytes())
-        centre = tuple(arrays["centre"].tolist())
-        longitude, latitude, area_cm2, radius_m = arrays["places"]
         return cls(
-            name,
-            plants,
-            longitude,
-            latitude,
-            area_cm2,
-            radius_m,
-            patches,
-            ground,
-            centre,
-            arrays["flight"].item(),
-            arrays["smallest_weed_cm"].item(),
-            arrays["crop_note"].item(),
+            name=name,
+            plants=plants,
+            patches=patches,
+            ground=shapely.from_wkb(arrays["ground"].tobytes()),
+            centre=tuple(arrays["centre"].tolist()),
+            **dict(zip(_PER_PLANT, arrays["places"], strict=True)),
+            **{name: arrays[name].item() for name in _PER_IMAGE},
         )
 
     def columns(self) -> dict[str, NDArray[Any]]:
@@ -148,6 +142,7 @@ class SurveyedImage:
             "longitude": self.longitude.round(8),
             "latitude": self.latitude.round(8),
             "area_cm2": self.area_cm2.round(2),
+            "length_cm": self.length_cm.round(2),
         }
 
     def rows(self) -> Iterator[dict[str, Any]]:

@@ -7,9 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from weedscout.aerial.resolution import Promise
+from weedscout.aerial.sight import observe_photo
 from weedscout.aerial.viewpoint import find_viewpoint
 from weedscout.batch.jobs import Job
-from weedscout.batch.photo_job import observe_photo
 from weedscout.batch.runner import Runner
 from weedscout.cache import Arrays, fingerprint
 from weedscout.errors import unnamed
@@ -72,7 +72,7 @@ class Results:
         model = self._models.load(self._models.active)
         with self._running, unnamed(path):
             viewpoint = find_viewpoint(path, model, promise=self._photos.promise)
-            scene = observe_photo(path, viewpoint, model)
+            scene = observe_photo(path, viewpoint, model).scene
         return scene.classed(sensitivity or self.sensitivity)
 
     def _replayed(self, layers: _Layers, steps: tuple[int, ...]) -> Layer:
@@ -97,7 +97,7 @@ class Results:
 
         def observe(_: object) -> Arrays:
             with self._running:
-                return PhotoSighting.arrays_of(observe_photo(path, viewpoint, runner.model))
+                return PhotoSighting.arrays_of(observe_photo(path, viewpoint, runner.model)[0])
 
         arrays = runner.run_here(Job(fingerprint("photo", viewpoint), observe))
         return PhotoSighting(arrays, path, viewpoint)

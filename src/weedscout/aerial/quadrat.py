@@ -1,0 +1,145 @@
+"""Finding a quadrat in a photo by the marker cards on its corners.
+
+A card has an ArUco marker and a tip, which touches an inner corner of the frame. A marker's number
+holds the length of a side, so neither an option nor the size of the print is needed.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import permutations
+
+import cv2
+import numpy as np
+
+from weedscout.aerial.scale import GroundScale
+from weedscout.errors import require_between
+from weedscout.geo.tangent_plane import Floats
+from weedscout.grid import resize_rgb, scaled_size
+from weedscout.photo import Photo
+
+DICTIONARY = cv2.aruco.DICT_5X5_1000
+MARKER_MM, MARGIN_MM = 63, 13
+"""A card is its marker and this margin of white. The tip is its bottom right corner."""
+IDS_PER_CARD = 250
+SHORTEST_CM, LONGEST_CM = 20, 200
+SEARCH_PX = 1024
+MOST_DISTORTION = 0.15
+"""With the slant undone, the markers must be equal squares to within this share."""
+MOST_ENLARGEMENT = 1.6
+
+_SQUARE: Floats = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
+
+
+@dataclass(frozen=True)
+class Quadrat:
+    """The inside of a frame, in whole centimetres."""
+
+    width_cm: int
+    length_cm: int
+
+    @classmethod
+    def of(cls, width: float, length: float | None = None) -> "Quadrat":
+        """From its sides in metres."""
+        sides = (width, width if length is None else length)
+        for side in sides:
+            require_between("a quadrat's side", side, SHORTEST_CM / 100, LONGEST_CM / 100, "m")
+        return cls(round(100 * sides[0]), round(100 * sides[1]))
+
+    @property
+    def marker_ids(self) -> list[int]:
+        """Two cards hold each side, so that any three tell the size."""
+        sides = (self.width_cm, self.length_cm) * 2
+        return [card * IDS_PER_CARD + side for card, side in enumerate(sides)]
+
+
+def find_quadrat(photo: Photo) -> tuple[GroundScale | None, str | None]:
+    """The scale and the inside of the quadrat in a photo, and any doubt about its markers."""
+    ids, markers = _markers(photo)
+    if not ids:
+        return None, None
+    if len(ids) < 3:
+        return None, f"its quadrat was not used, as only {len(ids)} of the 4 markers can be read"
+    sides = [{each % IDS_PER_CARD for each in ids if each // IDS_PER_CARD % 2 == n} for n in (0, 1)]
+    if len(set(ids)) < len(ids) or any(len(each) != 1 for each in sides):
+        return None, "its quadrat was not used, as it shows the markers of several"
+    corners = _SQUARE * [each.pop() / 100 for each in sides]
+
+    tip = np.full((1, 2), 1 + MARGIN_MM / MARKER_MM, np.float64)
+    tips = np.concatenate([_moved(tip, _between(_SQUARE, each)) for each in markers])
+    fits = (_fit(tips, corners[list(order)], markers) for order in permutations(range(4), len(ids)))
+    homography = min(fits, key=lambda each: _distortion(each, markers))
+    if _distortion(homography, markers) > MOST_DISTORTION:
+        size = "{:g} × {:g} m".format(*corners[2])
+        return None, f"its quadrat was not used, as the markers do not lie flat around {size}"
+    seen = _within(_moved(corners, np.linalg.inv(homography)), photo.size)
+    guessed = "a marker of its quadrat is hidden, so that corner was estimated"
+    return GroundScale.of("quadrat", homography, seen), guessed if len(ids) == 3 else None
+
+
+@cache
+def _detector() -> cv2.aruco.ArucoDetector:
+    options = cv2.aruco.DetectorParameters()
+    # Every photo is searched, and soil is full of small dark specks: one threshold must do.
+    options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 23
+    options.adaptiveThreshConstant = 25
+    options.minMarkerPerimeterRate = 0.06
+    options.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
+    return cv2.aruco.ArucoDetector(cv2.aruco.getPredefinedDictionary(DICTIONARY), options)
+
+
+def _markers(photo: Photo) -> tuple[list[int], Floats]:
+    """The numbers of our markers in a photo, and the four corners of each in its pixels."""
+    decoded = (photo.rgb.shape[1], photo.rgb.shape[0])
+    size = scaled_size(decoded, min(1, SEARCH_PX / max(decoded)))
+    grey = resize_rgb(np.asarray(cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2GRAY)), size)
+    corners, found, _ = _detector().detectMarkers(grey)
+    ids = np.ravel(found if len(corners) else []).astype(int)
+    ours = (ids % IDS_PER_CARD >= SHORTEST_CM) & (ids % IDS_PER_CARD <= LONGEST_CM)
+    return ids[ours].tolist(), (np.reshape(corners, (-1, 4, 2))[ours] + 0.5) * photo.size / size
+
+
+def _fit(tips: Floats, corners: Floats, markers: Floats) -> Floats:
+    """The homography that takes the tips to corners on the ground."""
+    if len(tips) == 4:
+        homography = _between(tips, corners)
+        return homography * np.sign(homography[2] @ [*tips[0], 1])
+    # Equal squares appear with the cube of the third value, so three of them give the horizon.
+    areas = [cv2.contourArea(each.astype(np.float32)) for each in markers]
+    horizon = np.linalg.lstsq(_padded(markers.mean(axis=1)), np.cbrt(areas))[0]
+    rays = _padded(tips)
+    on_ground = _padded(corners) * (rays @ horizon)[:, None]
+    return np.linalg.lstsq(rays, on_ground)[0].T.astype(np.float64)
+
+
+def _distortion(homography: Floats, markers: Floats) -> float:
+    """How far the markers on the ground are from equal squares of about their printed size."""
+    corners = markers.reshape(-1, 2)
+    if not (_padded(corners) @ homography[2] > 0).all():
+        return np.inf
+    flat = _moved(corners, homography).reshape(-1, 4, 2)
+    sides, diagonals = (np.linalg.norm(flat - np.roll(flat, n, axis=1), axis=2) for n in (1, 2))
+    lengths = np.concatenate([sides, diagonals / np.sqrt(2)]) * 1000 / MARKER_MM
+    if not 1 / MOST_ENLARGEMENT < lengths.mean() < MOST_ENLARGEMENT:
+        return np.inf
+    return float(np.abs(lengths / lengths.mean() - 1).max())
+
+
+def _within(corners: Floats, size: tuple[int, int]) -> Floats:
+    """The part of a quadrat that is in the photo: a hidden corner may lie beyond its edge."""
+    frame, photo = corners.astype(np.float32), (_SQUARE * size).astype(np.float32)
+    return np.asarray(cv2.intersectConvexConvex(frame, photo)[1], np.float64).reshape(-1, 2)
+
+
+def _between(these: Floats, those: Floats) -> Floats:
+    return np.asarray(
+        cv2.getPerspectiveTransform(these.astype(np.float32), those.astype(np.float32)), float
+    )
+
+
+def _moved(places: Floats, homography: Floats) -> Floats:
+    rays = _padded(places) @ homography.T
+    return rays[:, :2] / rays[:, 2:]
+
+
+def _padded(places: Floats) -> Floats:
+    return np.column_stack([places, np.ones(len(places))])

@@ -1,0 +1,148 @@
+"""The scale of a picture: from its pixels to metres on level ground, wherever on Earth that is."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from typing import Literal, Self
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from weedscout.geo.tangent_plane import Floats
+from weedscout.grid import resize_codes
+from weedscout.photo import Photo
+from weedscout.plants import Plants
+from weedscout.runs import Runs
+from weedscout.scene import Scene
+
+Source = Literal["orthomosaic", "geotag", "quadrat", "photo width", "height", "row spacing"]
+
+_SAMPLES = 512
+
+
+@dataclass(frozen=True)
+class GroundScale:
+    """How large the ground is that an upright picture shows, and which part of it counts."""
+
+    source: Source
+    terms: tuple[float, ...]
+    """A matrix by rows, from a pixel (x, y, 1) to metres times a positive third value."""
+    outline: tuple[tuple[float, float], ...]
+    """The convex part that counts, in pixels: a quadrat, or all that is seen finely enough."""
+    area_m2: float
+    """The surveyed ground within the outline."""
+    smallest_weed_cm: float = 0.0
+    """The length from which weeds are promised there."""
+
+    @classmethod
+    def of(cls, source: Source, homography: ArrayLike, outline: ArrayLike) -> Self:
+        """From a 3 x 3 matrix and the corners of the part that counts."""
+        corners = np.asarray(outline, float)
+        terms = tuple(np.ravel(homography).tolist())
+        scale = cls(source, terms, tuple(map(tuple, corners.tolist())), 0)
+        x, y = scale.to_metres(corners).T
+        return replace(scale, area_m2=float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2))
+
+    @classmethod
+    def from_above(cls, source: Source, size: tuple[int, int], mm_per_px: ArrayLike) -> Self:
+        """For a picture that looks straight down. Its pixels may have a width and a height."""
+        return cls.of(source, np.diag([*np.full(2, mm_per_px) / 1000, 1]), corners_of(size))
+
+    def to_json(self) -> str:
+        """As text, for a cache."""
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """The reverse of `to_json`."""
+        values = json.loads(text)
+        outline = tuple(map(tuple, values["outline"]))
+        return cls(**values | {"terms": tuple(values["terms"]), "outline": outline})
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether the picture also has a place on the map."""
+        return self.source in ("orthomosaic", "geotag")
+
+    @property
+    def middle_mm_per_px(self) -> float:
+        """The resolution in the middle of the part that counts."""
+        return float(self.mm_per_px(np.mean(self.outline, axis=0, keepdims=True))[0])
+
+    def to_metres(self, places: Floats) -> Floats:
+        """Rows of (x, y) in the picture, on the ground; NaN above the horizon."""
+        rays = self._rays(places)
+        return rays[:, :2] / rays[:, 2:]
+
+    def mm_per_px(self, places: Floats) -> Floats:
+        """At some places, the side of a square with the ground area of a pixel."""
+        spread = abs(np.linalg.det(np.reshape(self.terms, (3, 3))))
+        return 1000 * np.sqrt(spread / self._rays(places)[:, 2] ** 3)
+
+    def holds(self, places: Floats) -> NDArray[np.bool_]:
+        """Which places lie within the outline."""
+        corners = np.array(self.outline)
+        middle, inside = corners.mean(axis=0), np.ones(len(places), bool)
+        for start, end in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+            normal = (end - start)[::-1] * (1, -1)
+            inside &= (places - start) @ normal * np.sign((middle - start) @ normal) >= 0
+        return inside
+
+    def sizes(self, plants: Plants) -> dict[str, Floats]:
+        """Each plant's `area_cm2`, and its `length_cm`: the longer side of its box."""
+        middle = np.column_stack([plants.x, plants.y])
+        across, down = (
+            np.hypot(*(self.to_metres(middle + step) - self.to_metres(middle)).T)
+            for step in np.eye(2)
+        )
+        return {
+            "area_cm2": plants.area_px * self.mm_per_px(middle) ** 2 / 100,
+            "length_cm": 100 * np.maximum(plants.width * across, plants.height * down),
+        }
+
+    def without_gaps(self, photo: Photo) -> Self:
+        """With an area that leaves out where the photo has no data, or could not be judged."""
+        if photo.valid is None:
+            return self
+        cells = (np.indices((_SAMPLES, _SAMPLES))[::-1].reshape(2, -1).T + 0.5) / _SAMPLES
+        inside = self.holds(cells * photo.size)
+        is_seen = resize_codes(photo.valid, (_SAMPLES, _SAMPLES)).ravel()[inside]
+        weights = self.mm_per_px(cells[inside] * photo.size) ** 2
+        return replace(self, area_m2=self.area_m2 * float(np.average(is_seen, weights=weights)))
+
+    def holds_stems(self, plants: Plants, size: tuple[int, int]) -> NDArray[np.bool_]:
+        """Which plants are rooted within the outline. A stem beyond the picture's edge is on it."""
+        stems = np.column_stack([plants.stem_x, plants.stem_y])
+        return self.holds(stems.clip(0.5, np.subtract(size, 0.5)))
+
+    def confine(self, scene: Scene) -> Scene:
+        """Make all outside the outline no data. Leaves that reach in keep their stem out there."""
+        photo, whole = scene.photo, scene.plants
+        if self.holds(corners_of(photo.size)).all():
+            return scene
+        runs = Runs.of(scene.labels * self._inside(photo.size, scene.grid))
+        cut = Plants.of_runs(runs, scene.grid, photo.size, whole.probabilities)
+        kept = whole[cut.id - 1]
+        row = kept.row * self.holds_stems(kept, photo.size)
+        cut = replace(cut, stem=np.column_stack([kept.stem_x, kept.stem_y]), row=row)
+        valid = self._inside(photo.size, photo.rgb.shape[1::-1])
+        if photo.valid is not None:
+            valid &= photo.valid
+        runs = runs.relabel(np.searchsorted(cut.id, runs.label) + 1)
+        return replace(scene, photo=replace(photo, valid=valid), runs=runs, plants=cut.numbered())
+
+    def _inside(self, size: tuple[int, int], grid: tuple[int, ...]) -> NDArray[np.bool_]:
+        inside, bits = np.zeros(grid[::-1], np.uint8), 4
+        corners = (np.array(self.outline) * grid / size - 0.5) * 2**bits
+        cv2.fillConvexPoly(inside, corners.round().astype(np.int32), [1], shift=bits)
+        return inside.view(bool)
+
+    def _rays(self, places: Floats) -> Floats:
+        matrix = np.reshape(self.terms, (3, 3))
+        rays = places @ matrix[:, :2].T + matrix[:, 2]
+        return np.where(rays[:, 2:] > 0, rays, np.nan)
+
+
+def corners_of(size: ArrayLike) -> Floats:
+    """The corners of a rectangle of some width and height, clockwise from the origin."""
+    return np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float64) * np.asarray(size, np.float64)

@@ -1,0 +1,90 @@
+"""Reading a photo at the ground resolution that its scale calls for."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from weedscout.aerial.quadrat import find_quadrat
+from weedscout.aerial.scale import GroundScale
+from weedscout.aerial.viewpoint import Viewpoint
+from weedscout.errors import PhotoError
+from weedscout.images.bands import BandNames
+from weedscout.images.read import photo_size, read_photo
+from weedscout.models import Model
+from weedscout.photo import Photo
+from weedscout.scene import Scene
+from weedscout.stand.crop import Crop
+
+NO_ROWS_FOR_SCALE = "--row-spacing gave no scale, as it shows no two rows side by side"
+NEAR_ENOUGH = 0.1
+"""A photo is not read again for a working scale within this share of the first."""
+
+
+class Sight(NamedTuple):
+    """What a model saw in a photo, how large that ground is, and what to say of scale and place."""
+
+    scene: Scene
+    scale: GroundScale | None
+    remark: str | None
+
+
+def observe_photo(
+    path: Path,
+    view: Viewpoint,
+    model: Model,
+    bands: BandNames | None = None,
+    crop: Crop = "maize",
+    row_spacing: float | None = None,
+) -> Sight:
+    """The plants and rows of a photo. One in which nothing can be judged is refused.
+
+    A photo that is not placed takes its scale from a quadrat, else from `view`, else from its rows.
+    """
+    size, promise = photo_size(path), view.promise
+
+    def read(working: float | None, at_hand: Photo | None = None) -> Photo:
+        if working is None and not bands:
+            return model.read(path)
+        needed = math.ceil(max(size) * working) if working else model.info.working_size
+        if at_hand is not None and max(at_hand.rgb.shape[:2]) >= needed:
+            return at_hand
+        return read_photo(path, at_least=needed, bands=bands)
+
+    def look(photo: Photo, working: float | None) -> Scene:
+        seen = model.examine(photo, scale=working)
+        if not seen.photo.is_surveyed:
+            raise PhotoError(f"{path}: {seen.photo.unjudged}")
+        return seen.in_rows(crop, only_maize=model.only_maize)
+
+    if view.camera is not None and view.ground is not None:
+        seen = look(read(view.scale), view.scale)
+        return Sight(seen, view.ground.without_gaps(seen.photo), view.remark)
+
+    photo = read(None)
+    quadrat, doubt = find_quadrat(photo)
+    scale, remarks, first = quadrat or view.ground, [None if quadrat else view.remark, doubt], None
+    if scale is None:
+        first = look(photo, None)
+        if not (row_spacing and (spacing_px := first.lines.spacing)):
+            return Sight(first, None, _joined(*remarks, NO_ROWS_FOR_SCALE if row_spacing else None))
+        scale = GroundScale.from_above("row spacing", size, 1000 * row_spacing / spacing_px)
+
+    working = promise.scale_for(model.info, size, scale.middle_mm_per_px)
+    if first is not None and abs(model.info.scale_for(size) / working - 1) < NEAR_ENOUGH:
+        seen = first
+    else:
+        seen = look(read(working, photo), working)
+        if row_spacing and scale.source == "row spacing" and (spacing_px := seen.lines.spacing):
+            scale = GroundScale.from_above("row spacing", size, 1000 * row_spacing / spacing_px)
+    smallest = promise.kept_at(scale.middle_mm_per_px)
+    if smallest > promise.smallest_weed_cm:
+        remarks.append(f"it is too coarse to show weeds under {smallest:g} cm")
+    scale = replace(scale.without_gaps(seen.photo), smallest_weed_cm=smallest)
+    if not scale.area_m2:
+        raise PhotoError(f"{path}: none of the ground that counts can be judged")
+    return Sight(scale.confine(seen), scale, _joined(*remarks))
+
+
+def _joined(*remarks: str | None) -> str | None:
+    return "; ".join(filter(None, remarks)) or None

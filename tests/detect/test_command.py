@@ -35,7 +35,7 @@ def test_the_four_outputs_of_a_real_photo_equal_the_python_result(
     with Image.open(tmp_path / "overlays/at-loam-00.jpg") as overlay:
         assert np.abs(np.asarray(overlay).astype(int) - scene.overlay()).mean() < 6
     header = "image,plant,class,confidence,x,y,left,top,width,height,area_px"
-    header += ",stem_x,stem_y,type_confidence,row"
+    header += ",stem_x,stem_y,type_confidence,row,area_cm2,length_cm"
     assert (tmp_path / "plants.csv").read_text().splitlines()[0] == header
     assert table(tmp_path / "plants.csv") == [
         {"image": photo.name}

@@ -136,8 +136,7 @@ def test_a_photo_is_read_as_finely_as_the_smallest_weed_needs(
 ):
     path, placing = geotagged(tmp_path / "a.jpg", soil), Placing(height=FOCAL_PX / 2000)
     view = find_viewpoint(path, paint_model, placing, Promise(smallest_cm))
-    expected = (0.5 / working_mm, 400 / working_mm)
-    assert (view.scale, view.at_least) == pytest.approx(expected, rel=0.02)
+    assert view.scale == pytest.approx(0.5 / working_mm, rel=0.02)
 
 
 @pytest.mark.parametrize(

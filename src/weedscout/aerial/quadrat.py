@@ -25,7 +25,8 @@ SHORTEST_CM, LONGEST_CM = 20, 200
 SEARCH_PX = 1024
 MOST_DISTORTION = 0.15
 """With the slant undone, the markers must be equal squares to within this share."""
-MOST_ENLARGEMENT = 1.6
+FITTED_TO_PAGE, MOST_ENLARGEMENT = 0.1, 1.6
+"""Markers that are further from their printed size than these get a note, and are not used."""
 
 _SQUARE: Floats = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
 
@@ -54,9 +55,11 @@ class Quadrat:
 
 def find_quadrat(photo: Photo) -> tuple[GroundScale | None, str | None]:
     """The scale and the inside of the quadrat in a photo, and any doubt about its markers."""
-    ids, markers = _markers(photo)
+    ids, markers = _markers(photo, SEARCH_PX, quick=True)
     if not ids:
         return None, None
+    closer = _markers(photo, 2 * SEARCH_PX, quick=False)
+    ids, markers = max(closer, (ids, markers), key=lambda found: len(found[0]))
     if len(ids) < 3:
         return None, f"its quadrat was not used, as only {len(ids)} of the 4 markers can be read"
     sides = [{each % IDS_PER_CARD for each in ids if each // IDS_PER_CARD % 2 == n} for n in (0, 1)]
@@ -68,31 +71,36 @@ def find_quadrat(photo: Photo) -> tuple[GroundScale | None, str | None]:
     tips = np.concatenate([_moved(tip, _between(_SQUARE, each)) for each in markers])
     fits = (_fit(tips, corners[list(order)], markers) for order in permutations(range(4), len(ids)))
     homography = min(fits, key=lambda each: _distortion(each, markers))
+    size = "{:g} × {:g} m".format(*corners[2])
     if _distortion(homography, markers) > MOST_DISTORTION:
-        size = "{:g} × {:g} m".format(*corners[2])
         return None, f"its quadrat was not used, as the markers do not lie flat around {size}"
+    doubts = []
+    if len(ids) == 3:
+        doubts.append("a marker of its quadrat is hidden, so that corner was estimated")
+    if abs(_lengths(homography, markers).mean() - 1) > FITTED_TO_PAGE:
+        doubts.append(f"its frame is not {size}, or the markers were not printed at actual size")
     seen = _within(_moved(corners, np.linalg.inv(homography)), photo.size)
-    guessed = "a marker of its quadrat is hidden, so that corner was estimated"
-    return GroundScale.of("quadrat", homography, seen), guessed if len(ids) == 3 else None
+    return GroundScale.of("quadrat", homography, seen), "; ".join(doubts) or None
 
 
 @cache
-def _detector() -> cv2.aruco.ArucoDetector:
+def _detector(quick: bool) -> cv2.aruco.ArucoDetector:
     options = cv2.aruco.DetectorParameters()
-    # Every photo is searched, and soil is full of small dark specks: one threshold must do.
-    options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 23
-    options.adaptiveThreshConstant = 25
-    options.minMarkerPerimeterRate = 0.06
+    if quick:
+        # Every photo is searched, and soil is full of small dark specks: one threshold must do.
+        options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 23
+        options.adaptiveThreshConstant = 25
+        options.minMarkerPerimeterRate = 0.06
     options.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     return cv2.aruco.ArucoDetector(cv2.aruco.getPredefinedDictionary(DICTIONARY), options)
 
 
-def _markers(photo: Photo) -> tuple[list[int], Floats]:
+def _markers(photo: Photo, longest: int, *, quick: bool) -> tuple[list[int], Floats]:
     """The numbers of our markers in a photo, and the four corners of each in its pixels."""
     decoded = (photo.rgb.shape[1], photo.rgb.shape[0])
-    size = scaled_size(decoded, min(1, SEARCH_PX / max(decoded)))
+    size = scaled_size(decoded, min(1, longest / max(decoded)))
     grey = resize_rgb(np.asarray(cv2.cvtColor(photo.rgb, cv2.COLOR_RGB2GRAY)), size)
-    corners, found, _ = _detector().detectMarkers(grey)
+    corners, found, _ = _detector(quick).detectMarkers(grey)
     ids = np.ravel(found if len(corners) else []).astype(int)
     ours = (ids % IDS_PER_CARD >= SHORTEST_CM) & (ids % IDS_PER_CARD <= LONGEST_CM)
     return ids[ours].tolist(), (np.reshape(corners, (-1, 4, 2))[ours] + 0.5) * photo.size / size
@@ -113,15 +121,19 @@ def _fit(tips: Floats, corners: Floats, markers: Floats) -> Floats:
 
 def _distortion(homography: Floats, markers: Floats) -> float:
     """How far the markers on the ground are from equal squares of about their printed size."""
-    corners = markers.reshape(-1, 2)
-    if not (_padded(corners) @ homography[2] > 0).all():
+    if not (_padded(markers.reshape(-1, 2)) @ homography[2] > 0).all():
         return np.inf
-    flat = _moved(corners, homography).reshape(-1, 4, 2)
-    sides, diagonals = (np.linalg.norm(flat - np.roll(flat, n, axis=1), axis=2) for n in (1, 2))
-    lengths = np.concatenate([sides, diagonals / np.sqrt(2)]) * 1000 / MARKER_MM
+    lengths = _lengths(homography, markers)
     if not 1 / MOST_ENLARGEMENT < lengths.mean() < MOST_ENLARGEMENT:
         return np.inf
     return float(np.abs(lengths / lengths.mean() - 1).max())
+
+
+def _lengths(homography: Floats, markers: Floats) -> Floats:
+    """The sides and diagonals of the markers on the ground, as shares of the printed ones."""
+    flat = _moved(markers.reshape(-1, 2), homography).reshape(-1, 4, 2)
+    sides, diagonals = (np.linalg.norm(flat - np.roll(flat, n, axis=1), axis=2) for n in (1, 2))
+    return np.concatenate([sides, diagonals / np.sqrt(2)]) * 1000 / MARKER_MM
 
 
 def _within(corners: Floats, size: tuple[int, int]) -> Floats:

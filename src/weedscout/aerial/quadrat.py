@@ -11,7 +11,7 @@ from itertools import permutations
 import cv2
 import numpy as np
 
-from weedscout.aerial.scale import GroundScale
+from weedscout.aerial.scale import GroundScale, corners_of
 from weedscout.errors import require_between
 from weedscout.geo.tangent_plane import Floats
 from weedscout.grid import resize_rgb, scaled_size
@@ -28,7 +28,7 @@ MOST_DISTORTION = 0.15
 FITTED_TO_PAGE, MOST_ENLARGEMENT = 0.1, 1.6
 """Markers that are further from their printed size than these get a note, and are not used."""
 
-_SQUARE: Floats = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
+_SQUARE = corners_of(1)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def find_quadrat(photo: Photo) -> tuple[GroundScale | None, str | None]:
     sides = [{each % IDS_PER_CARD for each in ids if each // IDS_PER_CARD % 2 == n} for n in (0, 1)]
     if len(set(ids)) < len(ids) or any(len(each) != 1 for each in sides):
         return None, "its quadrat was not used, as it shows the markers of several"
-    corners = _SQUARE * [each.pop() / 100 for each in sides]
+    corners = corners_of([each.pop() / 100 for each in sides])
 
     tip = np.full((1, 2), 1 + MARGIN_MM / MARKER_MM, np.float64)
     tips = np.concatenate([_moved(tip, _between(_SQUARE, each)) for each in markers])
@@ -138,7 +138,7 @@ def _lengths(homography: Floats, markers: Floats) -> Floats:
 
 def _within(corners: Floats, size: tuple[int, int]) -> Floats:
     """The part of a quadrat that is in the photo: a hidden corner may lie beyond its edge."""
-    frame, photo = corners.astype(np.float32), (_SQUARE * size).astype(np.float32)
+    frame, photo = corners.astype(np.float32), corners_of(size).astype(np.float32)
     return np.asarray(cv2.intersectConvexConvex(frame, photo)[1], np.float64).reshape(-1, 2)
 
 

@@ -25,13 +25,17 @@ class Runs:
     def of(cls, labels: NDArray[Any]) -> "Runs":
         """The runs of every label but 0."""
         width = labels.shape[1]
-        starts = np.ones(labels.shape, bool)
-        np.not_equal(labels[:, 1:], labels[:, :-1], out=starts[:, 1:])
+        cells = labels.ravel()
+        starts = np.empty(cells.size, bool)
+        np.not_equal(cells[1:], cells[:-1], out=starts[1:])
+        starts[::width] = True
         first = np.flatnonzero(starts)
-        length = np.diff(first, append=labels.size)
-        row, column = np.divmod(first, width)
-        label = labels[row, column]
-        return cls(*(each[label != 0].astype(np.int32) for each in (row, column, length, label)))
+        label = cells[first]
+        kept = np.flatnonzero(label)
+        length, first = np.diff(first, append=labels.size)[kept], first[kept]
+        row = first // width
+        columns = (row, first - row * width, length, label[kept])
+        return cls(*(each.astype(np.int32) for each in columns))
 
     @classmethod
     def filling(cls, window: Window) -> "Runs":

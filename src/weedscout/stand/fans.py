@@ -1,11 +1,13 @@
 """The straight rows of one window: a fan of lines, parallel or meeting in one far point.
 
-Every direction is tried. A strip counts by how much likelier its tufts are as a row than as
-scattered plants, so ground without rows earns no evidence. Lengths are in the units of `Tufts`.
+Every direction gets a glance, and the most promising are weighed. A strip counts by how much
+likelier its tufts are as a row than as scattered plants, so ground without rows earns no evidence.
+Lengths are in the units of `Tufts`.
 """
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,10 +23,17 @@ CLOSEST_ROWS = 3.6
 _BIN = 0.4
 _STRIP = np.ones((1, 5), np.float32)
 _FLANKS = np.array([[1] * 4 + [0] * 7 + [1] * 4], np.float32) * 5 / 8
+_ROUGH_BIN = 1.2
+_RIDGE = np.array([[-1, -1, 2, 2, -1, -1]], np.float32)
+_NARROWLY = 4.0
+_SHORTLIST = 7
+"""Of the frames that were glanced at, so many are weighed, and twice as many that run another way."""
 _TAPERS = (0.0, -0.1, 0.1, -0.2, 0.2, -0.32, 0.32, -0.45, 0.45)
 """How much wider the rows lie at one end of the window than in its middle."""
 _TAPER_COST = 4.0
 _OTHER_WAY = np.sin(np.radians(30))
+
+_Which = slice | NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +53,50 @@ class Fan:
     stretches: list[Stretch]
 
 
-def fit_fan(places: Floats, votes: Floats, size: tuple[int, int], *, slanted: bool) -> Fan:
-    """The likeliest rows among tufts in a window of some size, whose middle is (0, 0)."""
+def fit_fan(
+    places: Floats, votes: Floats, size: tuple[int, int], *, slanted: bool, least: float
+) -> Fan:
+    """The likeliest rows among tufts in a window of some size, whose middle is (0, 0).
+
+    With under the `least` evidence, it has no stretches.
+    """
+    plants = float(votes.sum())
     if len(places) < 3:
-        return Fan(0.0, 0.0, [])
-    voters = votes > 0.05
+        return Fan(0.0, plants, [])
     frames = _frames(size, slanted)
-    profiles = frames.profiles(places[voters], votes[voters])
+    best = _weigh(frames, frames.shortlist(places[votes > 0.2], votes[votes > 0.2]), places, votes)
+    if least <= best.evidence < least + _NARROWLY:  # the glance may have missed its rival
+        best = _weigh(frames, np.arange(len(frames.angle)), places, votes)
+    if best.evidence < least:
+        return Fan(0.0, plants, [])
+
+    offsets = frames.offsets(places, np.s_[best.frame : best.frame + 1])[0]
+    middles = _spaced(best.middles, best.gain, best.votes)
+    stretches = [_stretch(places, votes, np.abs(offsets - each) < 1.3) for each in middles]
+    return Fan(best.evidence, plants, [each for each in stretches if each])
+
+
+def usual_strength(strength: Floats) -> float:
+    """That of the tufts which hold most of the vegetation. A weaker one has less than a vote."""
+    ranked = np.sort(strength)
+    total = np.cumsum(ranked)
+    return float(ranked[np.searchsorted(total, 0.4 * total[-1])]) if len(ranked) else 1.0
+
+
+class _Weighed(NamedTuple):
+    """The best of some frames, and the offset, gain and votes of each of its peaks."""
+
+    frame: int
+    evidence: float
+    middles: Floats
+    gain: NDArray
+    votes: NDArray
+
+
+def _weigh(frames: "_Frames", tried: NDArray[np.intp], places: Floats, votes: Floats) -> _Weighed:
+    profiles = frames.profiles(places[votes > 0.05], votes[votes > 0.05], tried)
     found, beside = (cv2.filter2D(profiles, -1, each) for each in (_STRIP, _FLANKS))
-    expected = np.maximum(beside, frames.chance * np.float32(votes.sum())) + np.float32(0.05)
+    expected = np.maximum(beside, frames.chance[tried] * np.float32(votes.sum())) + np.float32(0.05)
     gain = _surprise(np.maximum(found, expected), expected)
     # Of equal neighbours, the one with most votes in its middle is the peak.
     gain *= 1 + 0.02 * profiles / (found + 1)
@@ -63,27 +107,14 @@ def fit_fan(places: Floats, votes: Floats, size: tuple[int, int], *, slanted: bo
     )
     # Bare ground between the strips speaks for them too.
     outside, usual = (np.maximum(votes.sum() - each, 0.5) for each in (inside, by_chance))
-    evidence = earned + _surprise(outside, usual) - _TAPER_COST * np.abs(frames.taper)
+    evidence = earned + _surprise(outside, usual) - _TAPER_COST * np.abs(frames.taper[tried])
     best = int(evidence.argmax())
     # Clumps and long leaves earn evidence too, but in any direction.
-    rival = evidence[np.abs(np.sin(frames.angle - frames.angle[best])) > _OTHER_WAY].max()
-
-    offsets = frames.offsets(places, np.s_[best : best + 1])[0]
+    rival = evidence[frames.run_across(tried[best], tried)].max(initial=0)
     peaks = np.flatnonzero(is_peak[best] & (gain[best] > 0.05))
-    middles = _spaced((peaks + 0.5 - frames.bins / 2) * _BIN, gain[best, peaks], found[best, peaks])
-    stretches = [_stretch(places, votes, np.abs(offsets - each) < 1.3) for each in middles]
-    return Fan(
-        float(evidence[best] - max(0, rival)),
-        float(votes.sum()),
-        [each for each in stretches if each],
-    )
-
-
-def usual_strength(strength: Floats) -> float:
-    """That of the tufts which hold most of the vegetation. A weaker one has less than a vote."""
-    ranked = np.sort(strength)
-    total = np.cumsum(ranked)
-    return float(ranked[np.searchsorted(total, 0.4 * total[-1])]) if len(ranked) else 1.0
+    middles = (peaks + 0.5 - frames.bins / 2) * _BIN
+    lead = float(evidence[best] - rival)
+    return _Weighed(tried[best], lead, middles, gain[best, peaks], found[best, peaks])
 
 
 def _surprise(found: NDArray, expected: NDArray) -> NDArray:
@@ -140,6 +171,7 @@ class _Frames:
     def __init__(self, size: tuple[int, int], slanted: bool) -> None:
         diagonal = float(np.hypot(*size))
         turns = np.linspace(0, np.pi, 4 * max(8, round(diagonal / 3)), endpoint=False)
+        self._turns = len(turns)
         self.angle, self.taper = (
             each.ravel() for each in np.meshgrid(turns, _TAPERS if slanted else _TAPERS[:1])
         )
@@ -151,23 +183,42 @@ class _Frames:
 
         steps = (np.arange(24) + 0.5) / 24 - 0.5
         probes = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * size
-        even = self.profiles(probes, np.full(len(probes), _STRIP.size / len(probes)))
+        shares = np.full(len(probes), _STRIP.size / len(probes))
+        even = self.profiles(probes, shares, np.s_[:])
         self.chance = cv2.GaussianBlur(even, (0, 1), max(size) / 24 / _BIN)
         """The share of scattered plants that each strip would hold."""
         self.chance = np.maximum(self.chance, 0.6 * self.chance.max(axis=1, keepdims=True))
 
-    def offsets(self, places: Floats, which: slice = np.s_[:]) -> NDArray[np.float32]:
-        """For each frame, how far from the middle the line through each place passes."""
+    def shortlist(self, places: Floats, votes: Floats) -> NDArray[np.intp]:
+        """The frames with the sharpest ridges of votes, and the sharpest that run another way."""
+        glanced = np.arange(0, len(self.angle), 2)
+        ridges = cv2.filter2D(self.profiles(places, votes, np.s_[::2], _ROUGH_BIN), -1, _RIDGE)
+        np.maximum(ridges, 0, out=ridges)
+        ranked = glanced[np.argsort(-np.einsum("ij,ij->i", ridges, ridges), kind="stable")]
+        rivals = ranked[self.run_across(ranked[0], ranked)]
+        chosen = np.append(ranked[:_SHORTLIST], rivals[: 2 * _SHORTLIST])
+        taper, turn = np.divmod(chosen, self._turns)
+        return np.unique(taper * self._turns + (turn + [[-1], [0], [1]]) % self._turns)
+
+    def run_across(self, frame: int, others: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Which of some frames run another way than one does."""
+        return np.abs(np.sin(self.angle[others] - self.angle[frame])) > _OTHER_WAY
+
+    def offsets(self, places: Floats, which: _Which) -> NDArray[np.float32]:
+        """For some frames, how far from the middle the line through each place passes."""
         points = places.T.astype(np.float32)
         return self._normal[which] @ points / (1 + self._widening[which] @ points)
 
-    def profiles(self, places: Floats, votes: Floats) -> NDArray[np.float32]:
-        """For each frame, the votes by offset."""
-        count = len(self.taper)
-        bins = (self.offsets(places) / _BIN + self.bins / 2).astype(np.intp).clip(0, self.bins - 1)
-        bins += self.bins * np.arange(count)[:, None]
-        tally = np.bincount(bins.ravel(), np.tile(votes, count), count * self.bins)
-        return tally.reshape(count, self.bins).astype(np.float32)
+    def profiles(
+        self, places: Floats, votes: Floats, which: _Which, width: float = _BIN
+    ) -> NDArray[np.float32]:
+        """For some frames, the votes by offset, in bins of some width."""
+        offsets, count = self.offsets(places, which), round(self.bins * _BIN / width)
+        bins = (offsets * (1 / width) + count / 2).clip(0, count - 1).astype(np.intp)
+        bins += count * np.arange(len(bins))[:, None]
+        tally = np.zeros((len(bins), count), np.float32)
+        np.add.at(tally.ravel(), bins.ravel(), np.tile(votes.astype(np.float32), len(bins)))
+        return tally
 
 
 _frames = lru_cache(maxsize=32)(_Frames)

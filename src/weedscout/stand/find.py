@@ -25,6 +25,7 @@ _MOSAIC_CELL_MM = 30
 _COARSEST_BLUR_MM = 160
 _HINT, CLEAR, _BEYOND_DOUBT = 2.0, 7.0, 40.0
 """Levels of a fan's evidence. Close-ups without rows seldom reach the second."""
+_MANY_ROWS = 4
 _MOST_TURN = math.cos(math.radians(12))
 
 
@@ -33,9 +34,10 @@ class _Search:
     """What is known of a picture. Lengths are in cells of its cover."""
 
     least_evidence: float
-    coarsest_blur: float
-    plant_length: float
-    """At a blur much finer than a plant, its leaves look like rows."""
+    blurs: tuple[float, float]
+    """The finest and the coarsest that are tried."""
+    leaf_blur: float
+    """At a finer blur than this, the leaves of a plant look like rows."""
     is_photo: bool
 
 
@@ -48,25 +50,35 @@ def rows_in_photo(runs: Runs, grid: Size, plants: Plants, size: Size, *, sown: b
         return NO_LINES
     side = max(1, round(max(grid) / _PHOTO_CELLS))
     cell = side * np.divide(size, grid)
-    length = weighted_median(np.maximum(plants.width, plants.height), plants.area_px) / cell[0]
+    lengths = np.maximum(plants.width, plants.height)
+    length = weighted_median(lengths, plants.area_px) / cell[0]
     if sown:  # a longer piece is a stretch of a closed row
         length = min(length, max(grid) / side / 4.5)
-    search = _Search(_HINT if sown else CLEAR, max(grid) / side / 12, length, is_photo=True)
+    # Where leaves could pass for rows, it takes several, and so much vegetation to fill them.
+    is_much = lengths.sum() > _MANY_ROWS * min(size) or plants.area_px.sum() > math.prod(size) / 4
+    leaf_blur = length / 7
+    blurs = (0 if is_much else leaf_blur, max(grid) / side / 12)
+    search = _Search(_HINT if sown else CLEAR, blurs, leaf_blur, is_photo=True)
     return _find(cover_of([runs], grid, side), search, cell)
 
 
 def rows_in_mosaic(parts: Iterable[Runs], grid: Size, size: Size, mm_per_px: float) -> RowLines:
     """Likewise for a grid of known resolution, whose runs may come in any parts."""
     side = int(np.clip(round(_MOSAIC_CELL_MM / mm_per_px), 1, 255))
-    search = _Search(CLEAR, _COARSEST_BLUR_MM / (side * mm_per_px), 0, is_photo=False)
+    search = _Search(CLEAR, (0, _COARSEST_BLUR_MM / (side * mm_per_px)), 0, is_photo=False)
     return _find(cover_of(parts, grid, side), search, side * np.divide(size, grid))
 
 
 def _find(cover: NDArray[np.uint16], search: _Search, cell: Floats) -> RowLines:
-    steps = math.log(max(1, search.coarsest_blur / BLUR_CELLS), _SCALE_STEP)
-    scales = (_Windows(Tufts.of(cover, _SCALE_STEP**n), search) for n in range(int(steps) + 1))
-    clarity, windows = max(((each.clarity(), each) for each in scales), key=itemgetter(0))
-    if not clarity:
+    finest, coarsest = (max(1, each / BLUR_CELLS) for each in search.blurs)
+    steps = range(
+        math.ceil(math.log(finest, _SCALE_STEP)), int(math.log(coarsest, _SCALE_STEP)) + 1
+    )
+    scales = (_Windows(Tufts.of(cover, _SCALE_STEP**n), search) for n in steps)
+    clarity, windows = max(
+        ((each.clarity(), each) for each in scales), key=itemgetter(0), default=(0, None)
+    )
+    if windows is None or not clarity:
         return NO_LINES
     tufts, fans = windows.tufts, list(windows.fans())
     groups = _joined([stretch for fan in fans for stretch in fan.stretches])
@@ -93,49 +105,53 @@ class _Windows:
         filled = np.sqrt(np.diff(self._starts)).reshape(halves[::-1])
         self._filled = filled[:-1, :-1] + filled[:-1, 1:] + filled[1:, :-1] + filled[1:, 1:]
         self._least_usual = 0.5 * usual_strength(tufts.strength)
-        self._fans: dict[tuple[int, int], Fan] = {}
+        self._fans: dict[tuple[int, int], Fan | None] = {}
+        could_be_leaves = tufts.unit < search.leaf_blur
+        self._least_rows = _MANY_ROWS if could_be_leaves else 1
+        self._least = _BEYOND_DOUBT if could_be_leaves else search.least_evidence
+        if self._filled.size > 1:  # of many windows, some are lucky
+            self._least = max(self._least, CLEAR + np.log(self._filled.size))
 
     def clarity(self) -> float:
         """How clearly this scale shows rows, in a sample of the windows that have plants."""
         places = np.argwhere(self._filled >= 0.5 * self._filled.max())
         count = min(len(places), max(_SAMPLED_WINDOWS, len(places) // 20))
         sample = places[((np.arange(count) + 0.5) * len(places) / count).astype(int)]
-        fans = list(filter(self._is_believed, (self._fan(*each) for each in sample.tolist())))
-        if self._search.is_photo and 2 * len(fans) < count:
-            return 0.0
-        return sum(fan.evidence / fan.plants**0.5 for fan in fans) / count
+        total, failures = 0.0, 0
+        for row, column in sample.tolist():
+            if fan := self._fan(row, column):
+                total += fan.evidence / fan.plants**0.5
+            elif self._search.is_photo and 2 * (failures := failures + 1) > count:
+                return 0.0
+        return total / count
 
     def fans(self) -> Iterator[Fan]:
         """The fans of all windows that show rows."""
-        places = product(*map(range, self._filled.shape))
-        return filter(self._is_believed, (self._fan(*each) for each in places))
+        return filter(None, (self._fan(*each) for each in product(*map(range, self._filled.shape))))
 
-    def _is_believed(self, fan: Fan) -> bool:
-        could_be_leaves = 7 * self.tufts.unit < self._search.plant_length
-        enough_rows = len(fan.stretches) >= (4 if could_be_leaves else 1)
-        least = _BEYOND_DOUBT if could_be_leaves else self._search.least_evidence
-        if self._filled.size > 1:  # of many windows, some are lucky
-            least = max(least, CLEAR + np.log(self._filled.size))
+    def _fan(self, row: int, column: int) -> Fan | None:
+        if (row, column) not in self._fans:
+            self._fans[row, column] = self._fit(row, column)
+        return self._fans[row, column]
+
+    def _fit(self, row: int, column: int) -> Fan | None:
+        """The fan of a window, if it is to be believed."""
+        firsts = ((row + down) * self._columns + column for down in (0, 1))
+        own = np.concatenate(
+            [self._order[self._starts[first] : self._starts[first + 2]] for first in firsts]
+        )
+        width, height = np.ceil(2 * self._half).astype(int).tolist()
+        places = self.tufts.places[own] - self._half * (column + 1, row + 1)
+        strength = self.tufts.strength[own]
+        votes = np.minimum(1, strength / max(usual_strength(strength), self._least_usual))
+        least = self._least + 0.04 * votes.sum()
+        fan = fit_fan(places, votes, (width, height), slanted=self._search.is_photo, least=least)
         # Three or four plants in a line are luck, however exact the line.
         fullest = max((len(each.members) for each in fan.stretches), default=0)
-        if fullest < (3 if least == _HINT else 5):
-            return False
-        return enough_rows and fan.evidence >= least + 0.04 * fan.plants
-
-    def _fan(self, row: int, column: int) -> Fan:
-        if (row, column) not in self._fans:
-            firsts = ((row + down) * self._columns + column for down in (0, 1))
-            own = np.concatenate(
-                [self._order[self._starts[first] : self._starts[first + 2]] for first in firsts]
-            )
-            width, height = np.ceil(2 * self._half).astype(int).tolist()
-            places = self.tufts.places[own] - self._half * (column + 1, row + 1)
-            strength = self.tufts.strength[own]
-            votes = np.minimum(1, strength / max(usual_strength(strength), self._least_usual))
-            fan = fit_fan(places, votes, (width, height), slanted=self._search.is_photo)
-            stretches = [Stretch(own[each.members], each.direction) for each in fan.stretches]
-            self._fans[row, column] = Fan(fan.evidence, fan.plants, stretches)
-        return self._fans[row, column]
+        if len(fan.stretches) < self._least_rows or fullest < (3 if self._least == _HINT else 5):
+            return None
+        stretches = [Stretch(own[each.members], each.direction) for each in fan.stretches]
+        return Fan(fan.evidence, fan.plants, stretches)
 
 
 def _joined(stretches: list[Stretch]) -> list[NDArray[np.intp]]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.runs import Runs
-from weedscout.tiling import cut_tiles
+from weedscout.tiling import Window, cut_tiles
 
 Floats = NDArray[np.float64]
 
@@ -20,6 +20,7 @@ BLUR_CELLS = 1.5
 _BLOCK, _HALO = 1024, 16
 _LEAST_BEND = 0.01
 _MOST_SLOPE = 0.12
+_NEIGHBOURS = np.array([-1, 0, 1])
 
 
 def cells_of(runs: Runs, side: int) -> Runs:
@@ -61,36 +62,38 @@ class Tufts:
         found = [np.zeros((0, 3))]
         for tile in cut_tiles((cover.shape[1], cover.shape[0]), _BLOCK, _HALO):
             if (block := cover[tile.seen.slices()]).any():
-                found.append(_peaks(block, tile.inner.slices()) + np.array([*tile.core[:2], 0]))
+                found.append(_peaks(block, tile.inner) + np.array([*tile.core[:2], 0]))
         peaks = np.concatenate(found)
         return cls(peaks[:, :2] / BLUR_CELLS, peaks[:, 2], size, coarser * BLUR_CELLS)
 
 
-def _peaks(cover: NDArray[np.uint16], core: tuple[slice, slice]) -> Floats:
+def _peaks(cover: NDArray[np.uint16], core: Window) -> Floats:
     """Rows of (x, y, height) within the core: the peaks, and spots on level crests between them."""
-    padded = np.pad(cover.astype(np.float32), 1)
+    padded = cv2.copyMakeBorder(cover.astype(np.float32), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     blurred = cv2.GaussianBlur(padded, (0, 0), BLUR_CELLS, borderType=cv2.BORDER_CONSTANT)
-    height = blurred[1:-1, 1:-1]
-    sides = ((blurred[1:-1, :-2], blurred[1:-1, 2:]), (blurred[:-2, 1:-1], blurred[2:, 1:-1]))
-    slope = [(after - before) / 2 for before, after in sides]
-    bend = [2 * height - before - after for before, after in sides]
+    inner, stride = blurred[1:-1, 1:-1], blurred.shape[1]
+    lower_sides = cv2.min(
+        cv2.max(blurred[1:-1, :-2], blurred[1:-1, 2:]),
+        cv2.max(blurred[:-2, 1:-1], blurred[2:, 1:-1]),
+    )
+    # Few cells top their neighbours on an axis, and only those are looked at.
+    row, column = np.divmod(np.flatnonzero((inner >= lower_sides) & (inner > 0)), stride - 2)
+    at = (row + 1) * stride + column + 1
+    around = blurred.ravel()[at + (stride * _NEIGHBOURS[:, None] + _NEIGHBOURS).reshape(9, 1)]
+    height, before, after = around[4], around[[3, 1]], around[[5, 7]]
+    slope, bend = (after - before) / 2, 2 * height - before - after
     # The inside of a mat of weeds is level too, but does not bend.
-    is_crest = [
-        (2 * abs(s) <= b) & (b > _LEAST_BEND * height) for s, b in zip(slope, bend, strict=True)
-    ]
-    is_level = [abs(each) < _MOST_SLOPE * height for each in slope]
-    highest = cv2.dilate(height, np.ones((3, 3), np.uint8))
-    is_peak = (height >= highest) & (is_crest[0] | is_crest[1])
-    is_spot = (is_crest[0] & is_level[1]) | (is_crest[1] & is_level[0])
+    is_crest = (2 * abs(slope) <= bend) & (bend > _LEAST_BEND * height)
+    is_level = abs(slope) < _MOST_SLOPE * height
+    is_peak = (height >= around.max(axis=0)) & is_crest.any(axis=0)
+    is_spot = (is_crest & is_level[::-1]).any(axis=0)
 
     # A fixed lattice of ranks thins them, so that ties on an even crest go the same way each time.
-    row, column = np.arange(len(height))[:, None], np.arange(height.shape[1])
-    rank = (is_peak * 64 + (is_peak | is_spot) * (1 + row % 4 * 4 + column % 4)).astype(np.uint8)
-    kept = (rank > 0) & (rank == cv2.dilate(rank, np.ones((5, 5), np.uint8)))
-    down, across = np.nonzero(kept[core])
-    at = (down + core[0].start, across + core[1].start)
-    x, y = (
-        cell + 0.5 + np.clip(s[at] / np.maximum(b[at], 1e-6), -0.5, 0.5)
-        for cell, s, b in zip((across, down), slope, bend, strict=True)
-    )
-    return np.column_stack([x, y, height[at]])
+    rank = is_peak * 64 + (is_peak | is_spot) * (1 + row % 4 * 4 + column % 4)
+    ranks = np.zeros(cover.shape, np.uint8)
+    ranks[row, column] = rank
+    kept = (rank > 0) & (rank == cv2.dilate(ranks, np.ones((5, 5), np.uint8))[row, column])
+    kept &= core.holds(column, row)
+    shift = np.clip(slope[:, kept] / np.maximum(bend[:, kept], 1e-6), -0.5, 0.5)
+    x, y = shift + 0.5 + np.array([column[kept] - core.left, row[kept] - core.top])
+    return np.column_stack([x, y, height[kept]])

@@ -27,7 +27,7 @@ _ROUGH_BIN = 1.2
 _RIDGE = np.array([[-1, -1, 2, 2, -1, -1]], np.float32)
 _NARROWLY = 4.0
 _SHORTLIST = 7
-"""Of the frames that were glanced at, so many are weighed, and twice as many that run another way."""
+"""So many frames are weighed, and twice as many that run another way."""
 _TAPERS = (0.0, -0.1, 0.1, -0.2, 0.2, -0.32, 0.32, -0.45, 0.45)
 """How much wider the rows lie at one end of the window than in its middle."""
 _TAPER_COST = 4.0
@@ -198,7 +198,7 @@ class _Frames:
         rivals = ranked[self.run_across(ranked[0], ranked)]
         chosen = np.append(ranked[:_SHORTLIST], rivals[: 2 * _SHORTLIST])
         taper, turn = np.divmod(chosen, self._turns)
-        return np.unique(taper * self._turns + (turn + [[-1], [0], [1]]) % self._turns)
+        return np.unique(taper * self._turns + (turn + np.arange(-1, 2)[:, None]) % self._turns)
 
     def run_across(self, frame: int, others: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Which of some frames run another way than one does."""

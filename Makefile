@@ -18,7 +18,7 @@ lint: $(VENV)/.dev-installed
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.dev-installed
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks all
 
 picture: $(VENV)/.light-installed
 	$(BIN)/python docs/images/demo.py

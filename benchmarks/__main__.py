@@ -1,4 +1,4 @@
-"""Print the speed table in Markdown. Name rows to run only those."""
+"""Print the speed table in Markdown: its first three rows, those that are named, or `all`."""
 
 import argparse
 import os
@@ -12,16 +12,16 @@ from benchmarks.inputs import DATA
 from weedscout.models.runtime import usable_cores
 
 CORES = 2
-ROWS = {
-    row.__name__: row
-    for row in (rows.frame, rows.vgg16, rows.batch, rows.scale, rows.startup, rows.crowded)
-}
+HEADLINES = (rows.frame, rows.folder, rows.mosaic)
+OTHERS = (rows.vgg16, rows.batch, rows.scale, rows.startup, rows.crowded)
+ROWS = {row.__name__: row for row in (*HEADLINES, *OTHERS)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
-    chosen = parser.parse_args().rows or list(ROWS)
+    chosen = parser.parse_args().rows or [row.__name__ for row in HEADLINES]
+    chosen = list(ROWS) if chosen == ["all"] else chosen
     if unknown := set(chosen) - set(ROWS):
         parser.error(f"no row is called {', '.join(unknown)}; choose from {', '.join(ROWS)}")
     if not DATA.is_dir():

@@ -1,12 +1,15 @@
 """The benchmarks' inputs, made from real photos."""
 
+import math
 import os
 from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
 import numpy as np
+import rasterio
 from PIL import Image
+from rasterio.windows import Window
 
 from weedscout.classes import WEED, Rgb
 from weedscout.grid import resize_rgb
@@ -17,13 +20,14 @@ CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
 FRAME = (1280, 960)
 SIXTEEN_MP = (4608, 3456)
 
+YOUNG_MAIZE = ("at-loam", "at-tracks", "at-ridges")
 _FIELDS = ("at-loam", "at-grassy", "at-tracks", "at-ridges", "fr-robot-a")
 
 
-def real_photos(size: tuple[int, int]) -> list[Rgb]:
-    """The first two photos of five maize fields, turned and cut to 4:3, at this size."""
+def real_photos(size: tuple[int, int], fields: tuple[str, ...] = _FIELDS) -> list[Rgb]:
+    """The first two photos of some maize fields, turned and cut to 4:3, at this size."""
     photos = []
-    for field in _FIELDS:
+    for field in fields:
         for path in sorted((DATA / "maize" / field / "images").iterdir())[:2]:
             rgb = read_photo(path).rgb
             rgb = np.rot90(rgb) if rgb.shape[0] > rgb.shape[1] else rgb
@@ -62,6 +66,32 @@ def save_jpegs(photos: list[Rgb], folder: Path, count: int) -> list[Path]:
         else:
             os.link(paths[number % len(photos)], path)
     return paths
+
+
+def write_mosaic(path: Path, photos: list[Rgb], megapixels: float, mm_per_px: float) -> int:
+    """Lay photos edge to edge in a nearly square, JPEG-compressed GeoTIFF. Returns its pixels."""
+    height, width = photos[0].shape[:2]
+    columns = max(1, round(math.sqrt(megapixels * 1e6) / width))
+    rows = max(1, round(megapixels * 1e6 / (columns * width * height)))
+    planes = [np.ascontiguousarray(np.moveaxis(photo, -1, 0)) for photo in photos]
+    metre = mm_per_px / 1000
+    profile = {
+        "crs": "EPSG:32633",
+        "transform": rasterio.Affine(metre, 0, 500_000, 0, -metre, 5_300_000),
+        "dtype": "uint8",
+        "tiled": True,
+        "compress": "jpeg",
+        "photometric": "ycbcr",
+        "jpeg_quality": 92,
+        "bigtiff": "if_safer",
+    }
+    size = (columns * width, rows * height)
+    with rasterio.open(path, "w", "GTiff", *size, 3, **profile) as mosaic:
+        for number in range(rows * columns):
+            row, column = divmod(number, columns)
+            window = Window(column * width, row * height, width, height)
+            mosaic.write(planes[number % len(planes)], window=window)
+    return math.prod(size)
 
 
 def _grid(tiles: list[Rgb], columns: int, rows: int) -> Rgb:

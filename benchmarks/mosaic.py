@@ -6,44 +6,13 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import numpy as np
-import rasterio
-from rasterio.windows import Window
-
 from benchmarks import inputs
 from benchmarks.timing import Cost, process_cost
 from weedscout import load_model
 from weedscout.aerial.resolution import Promise
-from weedscout.classes import Rgb
 
 BLOCK_PX = 256
 PHOTOS_MP = 200
-
-
-def write_mosaic(path: Path, photos: list[Rgb], megapixels: float, mm_per_px: float) -> int:
-    """Lay photos edge to edge in a nearly square, JPEG-compressed GeoTIFF. Returns its pixels."""
-    height, width = photos[0].shape[:2]
-    columns = max(1, round(math.sqrt(megapixels * 1e6) / width))
-    rows = max(1, round(megapixels * 1e6 / (columns * width * height)))
-    planes = [np.ascontiguousarray(np.moveaxis(photo, -1, 0)) for photo in photos]
-    metre = mm_per_px / 1000
-    profile = {
-        "crs": "EPSG:32633",
-        "transform": rasterio.Affine(metre, 0, 500_000, 0, -metre, 5_300_000),
-        "dtype": "uint8",
-        "tiled": True,
-        "compress": "jpeg",
-        "photometric": "ycbcr",
-        "jpeg_quality": 92,
-        "bigtiff": "if_safer",
-    }
-    size = (columns * width, rows * height)
-    with rasterio.open(path, "w", "GTiff", *size, 3, **profile) as mosaic:
-        for number in range(rows * columns):
-            row, column = divmod(number, columns)
-            window = Window(column * width, row * height, width, height)
-            mosaic.write(planes[number % len(planes)], window=window)
-    return math.prod(size)
 
 
 def main() -> None:
@@ -87,7 +56,7 @@ def main() -> None:
 
         report(f"{count} JPEGs", count * each, plain)
         for megapixels in arguments.sizes:
-            pixels = write_mosaic(scratch / "mosaic.tif", photos, megapixels, mm_per_px)
+            pixels = inputs.write_mosaic(scratch / "mosaic.tif", photos, megapixels, mm_per_px)
             report("mosaic", pixels, detect(scratch / "mosaic.tif"))
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +11,12 @@ import numpy as np
 
 from benchmarks import inputs
 from benchmarks.inputs import FRAME, SIXTEEN_MP
+from benchmarks.release import RELEASE, release_detecting, release_source
 from benchmarks.timing import Cost, median_costs, process_cost, seconds_each
 from benchmarks.vgg import vgg16_file
 from benchmarks.yolo import exported_yolo
-from weedscout import load_model
+from weedscout import Model, load_model
+from weedscout.errors import ModelError
 from weedscout.images.masks import encode_mask
 from weedscout.images.overlay import encode_overlay
 from weedscout.models.runtime import Network
@@ -35,19 +38,56 @@ class Row(NamedTuple):
 
 
 def frame(scratch: Path) -> Iterator[Row]:
-    """A decoded frame to its Scene and full mask, against YOLO's forward pass alone."""
-    model = load_model(device="cpu")
-    yolo = Network.from_file(exported_yolo(FRAME), "cpu", None)
+    """A decoded frame to its Scene and full mask, against YOLO's forward pass and the release."""
+    models = [("1280×960 frame to `Scene`", load_model(device="cpu"), 3)]
+    with suppress(ModelError):
+        models.append(("the same with `-m fast`", load_model("fast", device="cpu"), 5))
+    network = Network.from_file(exported_yolo(FRAME), "cpu", None)
     frames = inputs.real_photos(FRAME)
     tensors = [
         np.ascontiguousarray(rgb.transpose(2, 0, 1)[None], np.float32) / 255 for rgb in frames
     ]
-    ours, theirs = seconds_each(
-        [lambda n: model.detect(frames[n]).mask, lambda n: yolo.run(None, images=tensors[n])],
-        range(len(frames)),
-        rounds=7,
+
+    def detect(model: Model, index: int) -> object:
+        return model.detect(frames[index]).mask
+
+    with release_detecting(frames, scratch) as by_release:
+        yardsticks = [lambda index: network.run(None, images=tensors[index]), by_release]
+        yolo, release, *times = seconds_each(
+            [*yardsticks, *(partial(detect, model) for _, model, _ in models)],
+            range(len(frames)),
+            rounds=7,
+        )
+    for (work, _, goal), ours in zip(models, times, strict=True):
+        yield _faster(work, ours, "YOLO26n-seg, forward pass", yolo, goal)
+        yield _faster(work, ours, RELEASE, release)
+
+
+def folder(scratch: Path) -> Iterator[Row]:
+    """The command on a robot's frames, against the release."""
+    for copy in ("a", "b", "c"):
+        shutil.copytree(inputs.DATA / "maize/fr-robot-a/images", scratch / "frames" / copy)
+    count = len(list(scratch.glob("frames/*/*")))
+    ours, theirs = _against_release(scratch / "frames", scratch, rounds=3)
+    work = f"`detect`, {count} robot frames of 1024×768"
+    yield _faster(work, ours.seconds, RELEASE, theirs.seconds, 1.3)
+
+
+def mosaic(scratch: Path) -> Iterator[Row]:
+    """The command on a mosaic of young maize, which both read at its own resolution."""
+    photos = inputs.real_photos((1536, 1024), inputs.YOUNG_MAIZE)
+    megapixels = inputs.write_mosaic(scratch / "mosaic.tif", photos, 250, mm_per_px=2) / 1e6
+    ours, theirs = _against_release(scratch / "mosaic.tif", scratch, rounds=2)
+    work = f"`detect`, a mosaic of {megapixels:.0f} MP ({megapixels / ours.seconds:.0f} a second)"
+    yield _faster(work, ours.seconds, RELEASE, theirs.seconds, 2)
+    yield Row(
+        "its peak memory",
+        f"{ours.megabytes:.0f} MB",
+        RELEASE,
+        f"{theirs.megabytes:.0f} MB",
+        f"{ours.megabytes / theirs.megabytes:.2f}× the memory",
+        _target("under 1 GB", ours.megabytes < 1000),
     )
-    yield _faster("1280×960 frame to `Scene`", ours, "YOLO26n-seg, forward pass", theirs, 2)
 
 
 def vgg16(scratch: Path) -> Iterator[Row]:
@@ -65,13 +105,13 @@ def vgg16(scratch: Path) -> Iterator[Row]:
 def batch(scratch: Path) -> Iterator[Row]:
     """The command on 50 JPEGs of 16 MP, against a process that only decodes them."""
     for kind, make in (("enlarged", inputs.real_photos), ("tiled", inputs.tiled_photos)):
-        folder = scratch / kind
+        photos = scratch / kind
         megabytes = (
-            np.mean([p.stat().st_size for p in inputs.save_jpegs(make(SIXTEEN_MP), folder, 50)])
+            np.mean([p.stat().st_size for p in inputs.save_jpegs(make(SIXTEEN_MP), photos, 50)])
             / 1e6
         )
         ours, theirs = median_costs(
-            [partial(_detect, folder, scratch), partial(process_cost, "-c", _DECODE, folder)], 3
+            [partial(_detect, photos, scratch), partial(process_cost, "-c", _DECODE, photos)], 3
         )
         ratio = ours.seconds / theirs.seconds
         yield Row(
@@ -142,15 +182,23 @@ def crowded(scratch: Path) -> Iterator[Row]:
     yield _slower(work, slow, f"frame of {few} plants", usual)
 
 
-def _detect(source: Path, scratch: Path) -> Cost:
+def _detect(given: Path, scratch: Path, source: Path | None = None) -> Cost:
     shutil.rmtree(scratch / "out", ignore_errors=True)
-    return process_cost("-m", "weedscout", "detect", source, "-o", scratch / "out", "--device=cpu")
+    command = ("-m", "weedscout", "detect", given, "-o", scratch / "out", "--device=cpu")
+    return process_cost(*command, source=source)
 
 
-def _faster(work: str, ours: float, against: str, theirs: float, goal: int) -> Row:
+def _against_release(given: Path, scratch: Path, rounds: int) -> list[Cost]:
+    sources = (None, release_source())
+    for source in sources:  # to compile both
+        process_cost("-m", "weedscout", "--version", source=source)
+    return median_costs([partial(_detect, given, scratch, source) for source in sources], rounds)
+
+
+def _faster(work: str, ours: float, against: str, theirs: float, goal: float | None = None) -> Row:
     ratio = theirs / ours
-    target = _target(f"{goal}× faster", ratio >= goal)
-    return Row(work, _time(ours), against, _time(theirs), f"{ratio:.1f}× faster", target)
+    target = _target(f"{goal:g}× faster", ratio >= goal) if goal else ""
+    return Row(work, _time(ours), against, _time(theirs), f"{ratio:.2f}× faster", target)
 
 
 def _slower(work: str, ours: float, against: str, theirs: float) -> Row:

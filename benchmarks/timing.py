@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
@@ -46,14 +47,17 @@ def seconds_each(
     return [total / len(items) for total in totals]
 
 
-def process_cost(*arguments: object) -> Cost:
+def environment_for(source: Path | None) -> dict[str, str]:
+    """That of a process which imports weedscout from `source`, or else as this one does."""
+    # An installed package has its bytecode, so compiling must not be timed again and again.
+    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode")}
+    return os.environ | bytecode | ({"PYTHONPATH": str(source)} if source else {})
+
+
+def process_cost(*arguments: object, source: Path | None = None) -> Cost:
     """Run Python with these arguments, from its start to its exit."""
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    # An installed package has its bytecode, so compiling must not be timed again and again.
-    environment = os.environ | {
-        "PYTHONDONTWRITEBYTECODE": "",
-        "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode"),
-    }
+    environment = environment_for(source)
     finished = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if finished.returncode:
         raise SystemExit(finished.stderr)

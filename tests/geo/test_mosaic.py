@@ -11,6 +11,7 @@ from rasterio.warp import transform
 
 from weedscout.aerial.geotiff import is_orthomosaic
 from weedscout.aerial.mosaic import Mosaic
+from weedscout.aerial.tiles import HALO_PX
 from weedscout.classes import BROADLEAF, COLOURS, CROP, GRASS, NO_DATA
 from weedscout.errors import PhotoError
 from weedscout.geo.survey import Survey
@@ -40,7 +41,7 @@ def squares():
 @given(st.integers(1, 900), st.integers(1, 900), st.sampled_from([64, 96, 512]))
 def test_tiles_cover_each_pixel_once_and_stay_on_the_networks_stride(width, height, side):
     covered = np.zeros((height, width), int)
-    for tile in cut_tiles((width, height), side, 192):
+    for tile in cut_tiles((width, height), side, HALO_PX):
         core, seen = tile.core, tile.seen
         covered[core.top : core.top + core.height, core.left : core.left + core.width] += 1
         assert seen.left % 32 == seen.top % 32 == 0

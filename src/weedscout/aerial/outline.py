@@ -14,6 +14,8 @@ PINHOLE_PX = 5
 
 def data_cells(valid: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each square of CELL_PX pixels, whether it is free of gaps in the data."""
+    if valid.all():
+        return np.ones([-(-side // CELL_PX) for side in valid.shape], bool)
     kernel = np.ones((PINHOLE_PX, PINHOLE_PX), np.uint8)
     gaps = cv2.morphologyEx((~valid).view(np.uint8), cv2.MORPH_OPEN, kernel)
     for axis in (0, 1):

@@ -12,9 +12,12 @@ from weedscout.models import Model
 from weedscout.runs import Runs
 from weedscout.tiling import Tile
 
-TILE_PX = 2048
-HALO_PX = 192
-"""The context around a tile that the model sees too. Both are multiples of its coarsest stride."""
+TILE_PX = 1536
+HALO_PX = 128
+"""The context around a tile that the model sees too. Both are multiples of its coarsest stride.
+
+With less context, classes near a border start to change. Larger tiles waste less, but take memory.
+"""
 BLANK = "pure black or white"
 BORDER = f"{BLANK}, which along its edge is taken to lie outside the field"
 
@@ -43,11 +46,12 @@ def observe_tile(mosaic: Mosaic, tile: Tile, model: Model) -> Arrays:
         valid = data if seen.photo.valid is None else seen.photo.valid
         if seen.photo.unjudged:
             lost[seen.photo.unjudged.fault] = np.count_nonzero(data[core] & ~valid[core])
+        pieces = seen.pieces if valid.all() else seen.pieces * valid
         stems = np.full((len(seen.probabilities), 2), np.nan) if seen.stems is None else seen.stems
         rows, columns = tile.core.slices(overview_scale(mosaic.size))
         slot = (columns.stop - columns.start, rows.stop - rows.start)
         result = {
-            "runs": Runs.of(seen.pieces * valid).moved(*corner).table(),
+            "runs": Runs.of(pieces).moved(*corner).table(),
             "probabilities": seen.probabilities,
             "stems": stems + corner,
             "gaps": Runs.of(~valid[core]).moved(*tile.core[:2]).table(),

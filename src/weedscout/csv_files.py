@@ -43,6 +43,11 @@ def open_table(path: Path, columns: Sequence[str]) -> Iterator[WriteRows]:
         yield table_writer(file, columns)
 
 
+def plain_text(cell: str) -> str:
+    """The text that a cell of ours was written for."""
+    return re.sub(r"(^|[;\t\r\n])'(?= *[-=+@\t\r\n])", r"\1", cell)
+
+
 def spreadsheet_text(text: str) -> str:
     """Text for a CSV cell that a spreadsheet will not run as a formula."""
     return (

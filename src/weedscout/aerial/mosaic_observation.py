@@ -11,7 +11,7 @@ import shapely
 from numpy.typing import NDArray
 
 from weedscout.aerial.dates import flight_date
-from weedscout.aerial.locate import PATCH_BLOCK_MM, PATCH_RADIUS_M, place_plants
+from weedscout.aerial.locate import PATCH_BLOCK_MM, place_plants
 from weedscout.aerial.mosaic import Mosaic
 from weedscout.aerial.outline import outline_of
 from weedscout.aerial.rows_on_ground import metres_by
@@ -23,7 +23,7 @@ from weedscout.classes import NO_DATA, Mask, Rgb
 from weedscout.errors import PhotoError
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.survey import Missed
-from weedscout.geo.surveyed_image import SurveyedImage
+from weedscout.geo.surveyed_image import PATCH_RADIUS_M, SurveyedImage
 from weedscout.grid import scaled_size
 from weedscout.images.legibility import HOPELESS_SHARE
 from weedscout.photo import Unjudged

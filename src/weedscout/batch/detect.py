@@ -72,7 +72,7 @@ def detect_files(
         for task in tasks:
             key = runner.key_of(jobs[task.input]) if task.input in jobs else ""
             planned |= dict.fromkeys(task.files.values(), key)
-        with ResultFolder(root, planned, tasks, model.digest) as folder:
+        with ResultFolder(root, planned, tasks, model, bands) as folder:
             runner.cache.folder.mkdir(exist_ok=True)
             with open_sinks(folder, tasks, exports, model, bands) as sinks:
                 pipeline = Pipeline(

@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from weedscout.batch.plan import Task
 from weedscout.files import atomic
+from weedscout.models import Model
 from weedscout.outputs import RECORDS_FOLDER, OutputFolder
 from weedscout.outputs.ledger import Written
 
@@ -19,9 +20,17 @@ class ResultFolder(OutputFolder):
     A mask that the user edited stays where it is. Any other edit moves the earlier run aside.
     """
 
-    def __init__(self, root: Path, keys: Mapping[str, str], tasks: list[Task], model: str) -> None:
+    def __init__(
+        self,
+        root: Path,
+        keys: Mapping[str, str],
+        tasks: list[Task],
+        model: Model,
+        bands: Sequence[str] | None,
+    ) -> None:
         self._keys, self._tasks = keys, tasks
-        self._model = f"model {model}"
+        self._model = f"model {model.digest}"
+        self._about = {"bands": bands, "model_errors": " ".join(model.info.known_errors)}
         self._task_sources = {task.input: _sources(task) for task in tasks}
         self._made_from = {name: task.input for task in tasks for name in task.files.values()}
         self._is_training_set = (root / "images").is_dir()
@@ -69,19 +78,21 @@ class ResultFolder(OutputFolder):
         return kept
 
     def _record_photos(self) -> None:
-        """Note which photo each mask belongs to, so that `train` can read the folder as it is."""
+        """Note where the inputs are, so that `train` and `report` can read the folder as it is."""
         path, base = self.root / RECORDS_FOLDER / "photos.json", self.root.resolve()
         try:
             known = json.loads(path.read_bytes())["photos"]
         except (OSError, ValueError):
             known = {}
         known = {name: at for name, at in known.items() if (base / f"masks/{name}.png").exists()}
-        for source in (task.input for task in self._tasks if task.kind == "photo"):
-            photo = source.path.resolve()
-            near = os.path.relpath(photo, base) if photo.drive == base.drive else photo
-            known[source.name] = Path(near).as_posix()
+        files = {"photo": known, "mosaic": {}}
+        for task in (task for task in self._tasks if task.kind in files):
+            source = task.input.path.resolve()
+            near = os.path.relpath(source, base) if source.drive == base.drive else source
+            files[task.kind][task.input.name] = Path(near).as_posix()
+        record = {"format_version": 1, "photos": known, "mosaics": files["mosaic"], **self._about}
         with atomic(path) as draft:
-            draft.write_text(json.dumps({"format_version": 1, "photos": known}, indent=1))
+            draft.write_text(json.dumps(record, indent=1))
 
 
 def _sources(task: Task) -> set[str]:

@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from weedscout.cli import cutouts, demo, detect, evaluate, prescribe, quadrat, serve, study, train
+from weedscout.cli import (
+    cutouts,
+    demo,
+    detect,
+    evaluate,
+    prescribe,
+    quadrat,
+    report,
+    serve,
+    study,
+    train,
+)
 from weedscout.cli.common import complain
 from weedscout.errors import WeedscoutError
 from weedscout.version import VERSION
@@ -19,6 +30,7 @@ for command in (
     cutouts.cutouts,
     study.study,
     prescribe.prescribe,
+    report.report,
     quadrat.quadrat,
     serve.serve,
 ):

@@ -19,7 +19,7 @@ LONGEST_LABEL = 30
 def print_failure(outcome: Outcome) -> None:
     """If an input failed, one line that names it and the cause."""
     if outcome.error is not None:
-        complain(_printable(f"{outcome.input.path}: {outcome.error}", err))
+        complain(printable(f"{outcome.input.path}: {outcome.error}", err))
 
 
 def print_report(report: RunReport, output: Path, console: Console) -> None:
@@ -45,7 +45,7 @@ def print_report(report: RunReport, output: Path, console: Console) -> None:
         lines.append(f"{len(report.failures)} of {len(report.outcomes)} inputs failed.")
     kept = f"The earlier results in {output} were left as they are."
     for line in (*lines, kept if report.untouched else f"Results are in {output}"):
-        console.print(_printable(line, console), soft_wrap=True)
+        console.print(printable(line, console), soft_wrap=True)
 
 
 def _stand(stands: list[Stand]) -> list[str]:
@@ -77,7 +77,7 @@ def _table(outcomes: list[Outcome], console: Console) -> Table:
         counts = (sum(each.counts[name] for each in group) for name in ("crop", *weeds))
         crop = fmean(each.cover["crop"] for each in group)
         weed = fmean(sum(each.cover[name] for name in weeds) for each in group)
-        table.add_row(_printable(label, console), *map(str, counts), f"{crop:.2%}", f"{weed:.2%}")
+        table.add_row(printable(label, console), *map(str, counts), f"{crop:.2%}", f"{weed:.2%}")
 
     for outcome in outcomes[:MOST_ROWS]:
         source = outcome.input
@@ -90,7 +90,7 @@ def _table(outcomes: list[Outcome], console: Console) -> Table:
     return table
 
 
-def _printable(text: str, console: Console) -> str:
+def printable(text: str, console: Console) -> str:
     """A file name may hold line breaks, terminal codes, or letters that the console lacks."""
     text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
     return text.encode(console.encoding, "backslashreplace").decode(console.encoding)

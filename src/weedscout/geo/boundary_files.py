@@ -1,4 +1,4 @@
-"""The features in a GeoJSON, KML or shapefile, as they were drawn."""
+"""The features in a GeoJSON, KML, shapefile or GeoPackage, as they were drawn."""
 
 import json
 import math
@@ -19,11 +19,12 @@ from pyproj.exceptions import ProjError
 from shapely.errors import ShapelyError
 
 from weedscout.geo.crs import to_wgs84
-from weedscout.geo.plain_paths import shapefile_of
+from weedscout.geo.plain_paths import copy_of, shapefile_of
 from weedscout.geo.survey import MapError
 
 LARGEST_BYTES = 100 * 2**20
 SHAPEFILE_MAGIC = b"\0\0\x27\x0a"
+SQLITE_MAGIC = b"SQLite format 3\0"
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 File = Path | zipfile.Path
 UNREADABLE = (
@@ -42,6 +43,7 @@ class Feature:
 
     names: list[str]
     parts: list[shapely.Geometry]
+    attributes: dict[str, str]
 
 
 def read_features(path: Path) -> list[Feature]:
@@ -65,7 +67,7 @@ def read_features(path: Path) -> list[Feature]:
 
 
 def _features(path: Path) -> Iterator[Feature]:
-    # Only a shapefile goes to GDAL, which would follow references in some text formats.
+    # Only binary formats go to GDAL, which would follow references in some text formats.
     suffix = path.suffix.lower()
     if suffix in (".geojson", ".json"):
         yield from _geojson(json.loads(path.read_bytes()))
@@ -73,6 +75,8 @@ def _features(path: Path) -> Iterator[Feature]:
         yield from _kml(path)
     elif suffix == ".shp":
         yield from _shapefile(path)
+    elif suffix == ".gpkg":
+        yield from _geopackage(path)
     elif suffix in (".zip", ".kmz"):
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_BYTES:
@@ -82,7 +86,9 @@ def _features(path: Path) -> Iterator[Feature]:
                 if read is not None and not member.name.startswith("._"):
                     yield from read(member)
     else:
-        raise MapError(f"{path}: a boundary is a .geojson, .json, .kml, .kmz, .shp or .zip file")
+        raise MapError(
+            f"{path}: a boundary is a .geojson, .json, .kml, .kmz, .shp, .zip or .gpkg file"
+        )
 
 
 def _geojson(content: dict[str, Any]) -> Iterator[Feature]:
@@ -124,7 +130,22 @@ def _shapefile(file: File) -> Iterator[Feature]:
         raise ValueError("its .shx file is missing")
     with shapefile_of(parts) as source, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about measures and ring order, which do not matter here
-        meta, _, shapes, columns = pyogrio.raw.read(source)
+        yield from list(_layer(source))
+
+
+def _geopackage(path: Path) -> Iterator[Feature]:
+    with path.open("rb") as file:
+        if file.read(len(SQLITE_MAGIC)) != SQLITE_MAGIC:
+            raise ValueError("it does not begin like a GeoPackage")
+    with copy_of(path) as source:
+        layers = [name for name, kind in pyogrio.list_layers(source) if "Polygon" in (kind or "")]
+        if len(layers) > 1:
+            raise MapError(f"{path}: it has the layers {', '.join(layers)}; export the one to use")
+        yield from (each for layer in layers for each in _layer(source, layer))
+
+
+def _layer(source: Path, layer: str | None = None) -> Iterator[Feature]:
+    meta, _, shapes, columns = pyogrio.raw.read(source, layer, datetime_as_string=True)
     for index, geometry in enumerate(shapely.from_wkb(shapes)):
         if geometry is not None:
             values = {name: each[index] for name, each in zip(meta["fields"], columns, strict=True)}
@@ -171,9 +192,12 @@ def _feature(
     if not np.isfinite(shapely.get_coordinates(parts)).all():
         raise ValueError("some of its coordinates lie nowhere on the Earth")
     parts = shapely.make_valid(parts, method="structure", keep_collapsed=False)
-    values = (attributes[key] for key in sorted(attributes, key=_unlike_a_name))
-    names = [name for value in values if value is not None and (name := str(value).strip())]
-    return Feature(names, list(parts[shapely.area(parts) > 0]))
+    texts = {
+        key: "" if value is None or value != value else str(value).strip()
+        for key, value in attributes.items()
+    }
+    names = [texts[key] for key in sorted(texts, key=_unlike_a_name) if texts[key]]
+    return Feature(names, list(parts[shapely.area(parts) > 0]), texts)
 
 
 def _unlike_a_name(key: str) -> int:

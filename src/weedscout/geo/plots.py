@@ -6,20 +6,19 @@ import numpy as np
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path as Outline
 
 from weedscout import reporting
 from weedscout.classes import NAMES, WEED_CODES
 from weedscout.geo.cells import in_metres
-from weedscout.geo.polygons import polygons_of
+from weedscout.geo.drawing import DENSITY_COLOURS, INK, UNSURVEYED, UNSURVEYED_STYLE, path_of
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.tangent_plane import Plane
 
 TITLES = {"all": "All weeds", "grass": "Grass", "broadleaf": "Broadleaf"}
-SPRAYED, LEFT, UNSURVEYED, INK = "#0072b2", "#f1efe8", "#8a8f8c", "#1d2722"
-DENSITY_COLOURS = LinearSegmentedColormap.from_list("", ["#f9dcc0", "#d55e00", "#3d1a00"])
+SPRAYED, LEFT = "#0072b2", "#f1efe8"
 MOST_DOTS = 20_000
 DENSITY_BINS = 120
 PLOT_INCHES = (5.4, 4.8)
@@ -109,10 +108,9 @@ def _finished(
     axes: Axes, prescription: Prescription, plane: Plane, keys: list[Patch], caption: str
 ) -> str:
     if not prescription.unsurveyed.is_empty:
-        style: Style = {"fill": False, "hatch": "////", "edgecolor": UNSURVEYED, "linewidth": 0.4}
         outline = _outline(prescription.unsurveyed, plane)
-        axes.add_patch(PathPatch(outline, zorder=3, rasterized=True, **style))
-        keys = [*keys, Patch(label="not surveyed", **style)]
+        axes.add_patch(PathPatch(outline, zorder=3, rasterized=True, **UNSURVEYED_STYLE))
+        keys = [*keys, Patch(label="not surveyed", **UNSURVEYED_STYLE)]
     axes.set_aspect("equal", adjustable="datalim")
     axes.autoscale_view()
     if keys:
@@ -121,6 +119,4 @@ def _finished(
 
 
 def _outline(geometry: shapely.Geometry, plane: Plane) -> Outline:
-    polygons = shapely.orient_polygons(polygons_of(in_metres(geometry, plane)))
-    rings = (shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons))
-    return Outline.make_compound_path(*(Outline(ring, closed=True) for ring in rings))
+    return path_of(in_metres(geometry, plane))

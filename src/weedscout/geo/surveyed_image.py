@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from weedscout.geo.tangent_plane import Floats
 from weedscout.plants import Plants, rows_of
 
+PATCH_RADIUS_M = 0.4
+"""A weed that reaches further than this from its centre is covered by several discs."""
 _PER_PLANT = ("longitude", "latitude", "area_cm2", "length_cm", "radius_m")
 _PER_IMAGE = ("flight", "smallest_weed_cm", "crop_note", "is_mosaic")
 

@@ -13,6 +13,7 @@ from weedscout.cache import Arrays
 from weedscout.classes import Rgb
 from weedscout.errors import unnamed
 from weedscout.grid import resize_codes, resize_rgb, scaled_size
+from weedscout.images.close_up import OUTSIDE, Box
 from weedscout.images.overlay import encode_overlay, paint
 from weedscout.images.read import read_photo
 from weedscout.project.activity import Activity
@@ -27,12 +28,7 @@ from weedscout.tiling import Window
 TILE_SIZE = 512
 CLOSE_UP_SIZE = 320
 
-Box = tuple[int, int, int]
-"""The left, top and side of a square, in photo pixels."""
-
 _THUMBNAIL_SIZE = 560
-_SMALLEST_CLOSE_UP = 140
-_OUTSIDE = (34, 38, 36)
 _FIRST_KEPT_LEVEL = 2
 """From this many halvings on, a tile of an orthomosaic is too much work to make twice."""
 
@@ -99,7 +95,7 @@ class Pictures:
 
     def _window(self, record: PhotoRecord, halvings: int, window: Window) -> Rgb:
         """Part of a level, put together from its tiles."""
-        pixels = np.full((window.height, window.width, 3), _OUTSIDE, np.uint8)
+        pixels = np.full((window.height, window.width, 3), OUTSIDE, np.uint8)
         level = Window(0, 0, *_halved(record.size, halvings))
         for column, row in _tiles_in(window.shared_with(level)):
             x, y = column * TILE_SIZE - window.left, row * TILE_SIZE - window.top
@@ -140,7 +136,7 @@ class Pictures:
             mosaic = open_mosaic(path, 0, self._photos.cache(record).folder)
             photo = replace(mosaic, size=mosaic.source_size).read(window)
         if photo.valid is not None:
-            photo.rgb[~photo.valid] = _OUTSIDE
+            photo.rgb[~photo.valid] = OUTSIDE
         return photo.rgb
 
     def _shrink(self, photo_id: int, halvings: int) -> Rgb:
@@ -160,15 +156,3 @@ def _tiles_in(window: Window) -> list[tuple[int, int]]:
     columns = range(left // TILE_SIZE, math.ceil((left + width) / TILE_SIZE) if width else 0)
     rows = range(top // TILE_SIZE, math.ceil((top + height) / TILE_SIZE) if height else 0)
     return list(product(columns, rows))
-
-
-def box_around(bounds: Window, size: tuple[int, int]) -> Box:
-    """A square that shows a plant with some ground around it, inside the photo where it fits."""
-    left, top, width, height = bounds
-    plant = max(width, height)
-    side = max(plant, min(max(round(2.2 * plant), _SMALLEST_CLOSE_UP), min(size)))
-
-    def start(first: int, length: int, room: int) -> int:
-        return max(min(first + (length - side) // 2, room - side), min(0, (room - side) // 2))
-
-    return start(left, width, size[0]), start(top, height, size[1]), side

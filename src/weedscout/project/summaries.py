@@ -11,10 +11,11 @@ import numpy as np
 
 from weedscout.cache import Arrays, arrays_of, nest, unnest
 from weedscout.errors import WeedscoutError
+from weedscout.images.close_up import box_around
 from weedscout.plants import Plants
 from weedscout.project.models import Models
 from weedscout.project.photos import PhotoRecord, Photos
-from weedscout.project.pictures import Pictures, box_around
+from weedscout.project.pictures import Pictures
 from weedscout.project.result import Result
 from weedscout.project.results import Results
 from weedscout.project.sighting import box_of

@@ -14,13 +14,13 @@ from weedscout.adapt import adapt_model
 from weedscout.classes import CODES, GRASS, NAMES, NO_DATA, WEED, WEED_CODES, Mask
 from weedscout.evaluation.truth import count_votes, crop_or_weed
 from weedscout.grid import resize_codes
+from weedscout.images.close_up import box_around
 from weedscout.labels.dataset import Sample
 from weedscout.models import Model
 from weedscout.progress import Progress, silent
 from weedscout.project.cell_sets import CellSet, Size
 from weedscout.project.models import ModelRecord
 from weedscout.project.outlines import outline_of
-from weedscout.project.pictures import box_around
 from weedscout.project.project import Project
 from weedscout.project.sighting import Excerpt
 from weedscout.project.store import ProjectError

@@ -54,14 +54,21 @@ def tiles(figures: Mapping[str, Value]) -> Markup:
     return Markup('<dl class="tiles">{}</dl>').format(Markup().join(parts))
 
 
-def row(*blocks: str) -> Markup:
-    """Blocks side by side, or one under another on a narrow screen."""
-    return Markup('<div class="row">{}</div>').format(Markup().join(blocks))
+def row(*blocks: str, columns: int = 1) -> Markup:
+    """Blocks side by side, in at least so many columns; one under another on a narrow screen."""
+    spare = [Markup("<div></div>")] * (columns - len(blocks))
+    return Markup('<div class="row">{}</div>').format(Markup().join([*blocks, *spare]))
 
 
-def gallery(pictures: Iterable[str]) -> Markup:
-    """Small pictures in a grid."""
-    return Markup('<div class="gallery">{}</div>').format(Markup().join(pictures))
+def stack(*blocks: str) -> Markup:
+    """Blocks one under another, as one part of a `row`."""
+    return Markup('<div class="stack">{}</div>').format(Markup().join(blocks))
+
+
+def gallery(pictures: Iterable[str], columns: int = 6) -> Markup:
+    """Small pictures in a grid, which has fewer columns on a narrow screen."""
+    grid = Markup('<div class="gallery" style="--columns:{:d}">{}</div>')
+    return grid.format(columns, Markup().join(pictures))
 
 
 def table(

@@ -1,0 +1,111 @@
+"""`weedscout report`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich import box
+from rich.table import Column, Table
+
+from weedscout.cli.common import Output, out, tell_of_earlier
+from weedscout.cli.results import printable
+from weedscout.errors import WeedscoutError, require_extra
+from weedscout.geo import require_geo
+
+if TYPE_CHECKING:
+    from weedscout.geo.boundary import Boundary
+    from weedscout.scouting import Findings, Report
+
+
+def report(
+    detections: Annotated[
+        Path, typer.Argument(help="The folder that detect wrote, or a project of the web page.")
+    ],
+    output: Output,
+    boundary: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The field, as GeoJSON, KML or a shapefile."),
+    ] = None,
+    field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The field to use, if the boundary file holds several."),
+    ] = None,
+    flight: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATE", help="Use only the images of this day, or this orthomosaic."),
+    ] = None,
+    plots: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="A CSV or XLSX with the columns image, plot and treatment; or plot polygons.",
+        ),
+    ] = None,
+    control: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The treatment that percent control is measured against."
+        ),
+    ] = None,
+) -> None:
+    """Write a scouting report and, with --plots, the tables of a trial."""
+    if field and boundary is None:
+        raise WeedscoutError("--field picks from a file, so it needs --boundary")
+    require_extra("report", "matplotlib", "jinja2", "scipy", "shapely", "openpyxl")
+    from weedscout.project.store import DATABASE
+    from weedscout.scouting import read_findings, read_plots, write_report
+
+    plot_list, outline = None if plots is None else read_plots(plots), None
+    if (detections / DATABASE).is_file():
+        from weedscout.project import Project, reporting
+
+        project = Project(detections)
+        findings, outline = reporting.findings(project), reporting.stored_boundary(project)
+        plot_list = plot_list or reporting.stored_plots(project)
+    else:
+        findings = read_findings(detections)
+    if boundary is not None:
+        outline = _boundary(boundary, field or [], findings)
+    made = write_report(
+        findings, output, plots=plot_list, control=control, boundary=outline, flights=flight or ()
+    )
+    tell_of_earlier(made.earlier)
+    out.print(
+        _treatments(made) if made.treatments else _summary(made), soft_wrap=not made.treatments
+    )
+    for note in made.notes:
+        out.print(printable(note, out), soft_wrap=True)
+    tables = ", plots.csv and treatments.csv" if made.treatments else ""
+    out.print(f"Wrote {output / 'report.html'}{tables}", soft_wrap=True)
+
+
+def _boundary(path: Path, fields: list[str], findings: "Findings") -> "Boundary":
+    require_geo()
+    import shapely
+
+    from weedscout.geo.boundary import Boundary
+
+    seen = [
+        each.footprint.ground if each.footprint else shapely.Point(each.position).buffer(1e-6)
+        for each in findings.samples
+        if each.footprint or each.position
+    ]
+    return Boundary.read(path, fields, shapely.union_all(seen).convex_hull if seen else None)
+
+
+def _summary(made: "Report") -> str:
+    from weedscout.scouting.field_page import key_figures
+
+    figures = key_figures(made.overview).items()
+    return "\n".join(printable(f"{name}: {value}", out) for name, value in figures)
+
+
+def _treatments(made: "Report") -> Table:
+    from weedscout.scouting.trial_page import key_table
+
+    names, figures, rows = key_table(made.treatments)
+    columns = (Column(printable(each, out), justify="right") for each in figures)
+    table = Table(*names, *columns, box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
+    for row in rows:
+        table.add_row(*(printable(cell, out) for cell in row))
+    return table

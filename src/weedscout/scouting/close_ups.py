@@ -1,0 +1,102 @@
+"""The pictures of a scouting report: its worst spots, and weeds drawn by lot."""
+
+import cv2
+import numpy as np
+
+from weedscout import reporting
+from weedscout.classes import COLOURS, NAMES, Rgb
+from weedscout.grid import resize_rgb
+from weedscout.images.close_up import box_around
+from weedscout.scouting import words
+from weedscout.scouting.findings import Findings
+from weedscout.scouting.overview import Overview, Spots
+from weedscout.tiling import Window
+
+WEEDS_SHOWN = 24
+WEED_PX, SPOT_PX = 220, 440
+SPOT_CM = 100
+LARGEST_PX = 4000
+GONE = "There are no close-ups of files that were moved or changed since they were detected."
+
+
+def weed_sample(findings: Findings, overview: Overview) -> list[str]:
+    """Every weed has the same chance, and the same findings give the same weeds."""
+    weeds, pictures = overview.weeds, []
+    known = np.flatnonzero(np.isfinite(weeds.box[:, 0]))
+    drawn = np.random.default_rng(0).permutation(known)[:WEEDS_SHOWN]
+    if not len(drawn):
+        return []
+    for index in np.sort(drawn):
+        if (rgb := _picture(findings, overview, index, WEED_PX, frame=True)) is not None:
+            length = weeds.length_cm[index]
+            about = [NAMES[weeds.code[index]], f"{words.amount(length)} cm" if length > 0 else ""]
+            name = overview.samples[weeds.sample[index]].name
+            pictures.append(reporting.picture(rgb, f"{', '.join(filter(None, about))} · {name}"))
+    return [
+        reporting.heading("Judge the calls"),
+        reporting.text(
+            f"{len(drawn)} of the {len(weeds):,} weeds, drawn at random. If some are crop, straw "
+            "or stones, the figures are too high by about that share. Weeds that were missed do "
+            "not show here."
+        ),
+        *([reporting.note(GONE)] if len(pictures) < len(drawn) else []),
+        reporting.gallery(pictures, columns=6),
+    ]
+
+
+def worst_spots(findings: Findings, overview: Overview, spots: Spots) -> list[str]:
+    """Their table, and a close-up of each."""
+    rows, pictures, amounts = [], [], spots.amounts
+    for rank, spot in enumerate(overview.worst, 1):
+        own, name, place = np.flatnonzero(spots.of_weed == spot), "", (np.nan, np.nan)
+        if overview.plane:
+            place = tuple(map(float, overview.plane.to_degrees(*spots.places[spot])))  # type: ignore[assignment]
+        if len(own):
+            index = _central(overview, own)
+            name = overview.samples[overview.weeds.sample[index]].name
+            place = overview.weeds.place[index] if spot < spots.cells else place
+            if (rgb := _picture(findings, overview, index, SPOT_PX, frame=False)) is not None:
+                pictures.append(reporting.picture(rgb, f"Spot {rank}"))
+        density = words.amount(amounts.density("weeds")[spot])
+        at_least = "≥ " if amounts[[spot]].is_mat and amounts.is_scaled[spot] else ""
+        cover = words.percent(amounts.cover("weeds")[spot])
+        rows.append([str(rank), name, f"{place[1]:.6f}, {place[0]:.6f}", at_least + density, cover])
+    if not rows:
+        return []
+    header = ["Spot", "Image", "Latitude, longitude", "Weeds per m²", "Weed cover"]
+    return [
+        reporting.heading("The worst spots", 3),
+        reporting.table(header, rows, text_columns=3),
+        reporting.gallery(pictures, columns=3),
+    ]
+
+
+def _central(overview: Overview, own: np.ndarray) -> int:
+    """Of some weeds, the one nearest their middle, in the image that shows most of them."""
+    weeds = overview.weeds
+    own = own[weeds.sample[own] == np.bincount(weeds.sample[own]).argmax()]
+    middles = np.nan_to_num(weeds.box[own, :2] + weeds.box[own, 2:] / 2)
+    return int(own[np.hypot(*(middles - np.median(middles, axis=0)).T).argmin()])
+
+
+def _picture(
+    findings: Findings, overview: Overview, index: int, pixels: int, *, frame: bool
+) -> Rgb | None:
+    """A weed in its frame, or else a square metre around it."""
+    weeds = overview.weeds
+    if np.isnan(weeds.box[index]).any():
+        return None
+    sample, bounds = overview.samples[weeds.sample[index]], Window(*map(int, weeds.box[index]))
+    metre = SPOT_CM * max(bounds[2:]) / weeds.length_cm[index]
+    least = 80 if frame else round(metre) if np.isfinite(metre) else max(sample.size)
+    left, top, side = box_around(bounds, sample.size, least)
+    trim = max(0, side - LARGEST_PX) // 2
+    left, top, side = left + trim, top + trim, side - 2 * trim
+    if (square := findings.close_up(sample.name, (left, top, side))) is None:
+        return None
+    rgb = resize_rgb(square, (pixels, pixels)).copy()
+    if frame:
+        start = np.subtract(bounds[:2], (left, top)) * pixels // side - 5
+        end = start + np.multiply(bounds[2:], pixels) // side + 10
+        cv2.rectangle(rgb, start.tolist(), end.tolist(), COLOURS[weeds.code[index]], 2)
+    return rgb

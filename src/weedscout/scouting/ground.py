@@ -1,0 +1,111 @@
+"""The ground that placed images show together, on which each plant counts once."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from weedscout.geo.polygons import polygons_of
+from weedscout.geo.survey import Coverage
+from weedscout.geo.tangent_plane import Floats, Plane
+from weedscout.scouting.amounts import Amounts
+from weedscout.scouting.findings import Lines, Sample, Seen
+
+
+class Ground:
+    """Shapes and places are in the metres of `plane`, but for those that are passed in."""
+
+    def __init__(
+        self, samples: Sequence[Sample], plane: Plane, boundary: shapely.Geometry | None = None
+    ) -> None:
+        """Of the `samples`, those that are placed count, and only within a WGS84 `boundary`."""
+        self.plane = plane
+        placed = {n: each.footprint for n, each in enumerate(samples) if each.footprint}
+        grounds, centres = zip(
+            *((each.ground, each.centre) for each in placed.values()), strict=True
+        )
+        coverage = Coverage(list(grounds), list(centres))
+
+        def counted(index: int, places: Floats) -> NDArray[np.bool_]:
+            owned = coverage.owns(index, places[:, 0], places[:, 1])
+            return owned if boundary is None else owned & shapely.intersects_xy(boundary, places)
+
+        plants, gaps, rows = [], [], []
+        for index, number in enumerate(placed):
+            sample = samples[number]
+            own = sample.plants[counted(index, sample.plants.place)]
+            plants.append(replace(own, sample=np.full(len(own), number)))
+            gaps.append(sample.gaps[counted(index, sample.gaps.middle)])
+            is_in_field = boundary is None or shapely.intersects(boundary, sample.rows.shape)
+            rows.append(sample.rows[np.full(len(sample.rows), is_in_field)])
+        self.plants, self.gaps, self.rows = Seen.join(plants), Lines.join(gaps), Lines.join(rows)
+        self.places, self._gap_places = map(self.metres, (self.plants.place, self.gaps.middle))
+        surveyed = coverage.ground() if boundary is None else coverage.ground() & boundary
+        self.surveyed = shapely.MultiPolygon(list(polygons_of(self.shape(surveyed))))
+        shapely.prepare(self.surveyed)
+
+    def metres(self, degrees: Floats) -> Floats:
+        """Rows of longitude and latitude, in the plane."""
+        return np.column_stack(self.plane.to_metres(*degrees.T))
+
+    def shape(self, degrees: shapely.Geometry) -> shapely.Geometry:
+        """WGS84 geometries in the plane."""
+        return shapely.make_valid(shapely.transform(degrees, self.metres))
+
+    def total(self) -> Amounts:
+        """One entry for all of it."""
+        owners = (np.zeros(len(each), np.intp) for each in (self.plants, self.gaps))
+        return self._amounts(np.array([self.surveyed.area]), *owners)
+
+    def within(self, outline: shapely.Geometry) -> Amounts:
+        """One entry for the surveyed part of a WGS84 outline."""
+        shape = self.shape(outline)
+        shapely.prepare(shape)
+
+        def owners(places: Floats) -> NDArray[np.intp]:
+            (west, south, east, north), (x, y) = shape.bounds, places.T
+            inside = (west <= x) & (x <= east) & (south <= y) & (y <= north)
+            inside[inside] = shapely.contains_xy(shape, places[inside])
+            return np.where(inside, 0, -1)
+
+        area = np.array([(shape & self.surveyed).area])
+        return self._amounts(area, owners(self.places), owners(self._gap_places))
+
+    def squares(self, side: float) -> tuple[Amounts, Floats, NDArray[np.intp]]:
+        """The squares of a grid that hold surveyed ground, their middles, and each plant's."""
+        west, south, east, north = self.surveyed.bounds
+        # A hair of ground beyond a whole number of squares makes no new one.
+        shape = [max(1, math.ceil(each / side - 0.01)) for each in (east - west, north - south)]
+        corners = np.indices(shape).reshape(2, -1).T * side + (west, south)
+        boxes = shapely.box(*corners.T, *(corners + side).T)
+        areas = np.where(shapely.contains(self.surveyed, boxes), side**2, 0.0)
+        parts, at_edge = polygons_of(self.surveyed), np.flatnonzero(areas == 0)
+        box, part = shapely.STRtree(parts).query(boxes[at_edge], "intersects")
+        shared = shapely.area(shapely.intersection(boxes[at_edge[box]], parts[part]))
+        np.add.at(areas, at_edge[box], shared)
+        numbers = np.where(areas > 0, np.cumsum(areas > 0) - 1, -1)
+
+        def owners(places: Floats) -> NDArray[np.intp]:
+            cells = ((places - (west, south)) // side).astype(int)
+            return np.asarray(numbers[np.ravel_multi_index(tuple(cells.T), shape, mode="clip")])
+
+        own = owners(self.places)
+        amounts = self._amounts(areas[areas > 0], own, owners(self._gap_places))
+        return amounts, corners[areas > 0] + side / 2, own
+
+    def _amounts(
+        self, areas: Floats, owners: NDArray[np.intp], gap_owners: NDArray[np.intp]
+    ) -> Amounts:
+        on, gap_on = owners >= 0, gap_owners >= 0
+        return Amounts.of(areas, self.plants[on], owners[on], self.gaps[gap_on], gap_owners[gap_on])
+
+
+def amounts_of(samples: Sequence[Sample]) -> Amounts:
+    """An entry for each photo without a place, and one for the placed images together."""
+    parts = [Amounts.of_photo(each) for each in samples if each.footprint is None]
+    if centres := [each.footprint.centre for each in samples if each.footprint]:
+        parts.append(Ground(samples, Plane(*centres[0])).total())
+    return Amounts.join(parts)

@@ -1,0 +1,65 @@
+"""The sections of a scouting report on what was not surveyed, and on what can be wrong."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from weedscout import reporting
+from weedscout.scouting import words
+from weedscout.scouting.findings import Findings
+from weedscout.scouting.overview import Overview
+
+NOTABLE_M2 = 0.5
+
+
+def limit_sections(
+    findings: Findings, overview: Overview, left_out: Iterable[tuple[str, str]]
+) -> list[str]:
+    """`left_out` has the name of each image or plot that gave no figures, and the reason."""
+    blocks: list[str] = [reporting.heading("What was not surveyed")]
+    blocks += map(reporting.text, _ground(overview))
+    blocks += _by_reason(left_out, "Left out, and never counted as free of weeds")
+    remarks = ((each.name, each.note) for each in overview.samples if each.note)
+    blocks += _by_reason(remarks, "Remarks on images that were used")
+    errors = findings.model_errors or (
+        "Its error rates are not recorded; weedscout evaluate measures them."
+    )
+    return [
+        *blocks,
+        reporting.heading("How far to trust it"),
+        reporting.text(
+            f"The plants were found by the model {findings.model or 'of an earlier release'}. "
+            f"{errors}"
+        ),
+        reporting.text(
+            "Weeds under the crop's leaves are not seen, and weeds that touch may count as one."
+        ),
+    ]
+
+
+def _ground(overview: Overview) -> list[str]:
+    sentences = []
+    if overview.photos:
+        sentences.append("Photos are samples: nothing is known of the ground between them.")
+    if overview.ground:
+        unsurveyed, surveyed = overview.unsurveyed.area, overview.ground.surveyed.area
+        of = "the field" if overview.boundary else "the ground that the imagery encloses"
+        share = unsurveyed / (unsurveyed + surveyed)
+        sentences.append(
+            f"{words.area(unsurveyed)}, {words.percent(share)} of {of}, was not surveyed."
+            if unsurveyed >= NOTABLE_M2 or share >= 0.01
+            else f"All of {of} was surveyed."
+        )
+    sizes = [each.smallest_weed_cm for each in overview.samples if each.smallest_weed_cm]
+    if sizes:
+        sentences.append(f"Weeds under {max(sizes):g} cm across may have been missed.")
+    return [" ".join(sentences)]
+
+
+def _by_reason(reasons: Iterable[tuple[str, str]], caption: str) -> list[str]:
+    names = defaultdict(list)
+    for name, reason in reasons:
+        names[reason].append(name)
+    rows = [[", ".join(each), reason] for reason, each in names.items()]
+    return (
+        [reporting.table(["Which", "Why"], rows, caption=caption, text_columns=2)] if rows else []
+    )

@@ -1,0 +1,168 @@
+"""One visit to a field: the pieces of ground that its means and its maps are made of."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from weedscout.classes import is_weed
+from weedscout.geo.polygons import polygons_of
+from weedscout.geo.tangent_plane import Floats, Plane
+from weedscout.scouting.amounts import Amounts
+from weedscout.scouting.findings import Lines, Sample, Seen
+from weedscout.scouting.ground import Ground
+
+BLOCKS = 30
+"""Placed imagery is cut into about so many squares, whose spread gives the intervals."""
+CELLS_ACROSS = 40
+SLIVER = 0.4
+"""A cell with less than this share of the usual surveyed area is too noisy to show."""
+MOST_SPOTS = 6
+SEAM_M = 0.005
+
+
+class Spots(NamedTuple):
+    """What the maps show: first the cells of placed imagery, then the photos with a position."""
+
+    amounts: Amounts
+    places: Floats
+    cells: int
+    side: float
+    of_weed: np.ndarray
+    """For each of the overview's `weeds`, the index of its spot, or -1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """`samples` all have results. Places are in the metres of `plane`."""
+
+    samples: Sequence[Sample]
+    boundary: shapely.Geometry | None = None
+
+    @cached_property
+    def plane(self) -> Plane | None:
+        """Around the first sample that has any place."""
+        places = (
+            each.footprint.centre if each.footprint else each.position for each in self.samples
+        )
+        return next((Plane(*each) for each in places if each), None)
+
+    @cached_property
+    def ground(self) -> Ground | None:
+        """That of the placed imagery."""
+        if self.plane is None or not any(each.footprint for each in self.samples):
+            return None
+        ground = Ground(self.samples, self.plane, self.boundary)
+        return None if ground.surveyed.is_empty else ground
+
+    @cached_property
+    def unsurveyed(self) -> shapely.Geometry:
+        """The rest of the field or, without a boundary, the holes in the placed imagery."""
+        if self.ground is None:
+            return shapely.MultiPolygon()
+        surveyed = self.ground.surveyed
+        whole = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(surveyed.geoms)))
+        whole = self.ground.shape(self.boundary) if self.boundary else whole
+        return shapely.MultiPolygon(list(polygons_of(whole - surveyed.buffer(SEAM_M, quad_segs=1))))
+
+    @cached_property
+    def photos(self) -> dict[int, Amounts]:
+        """What each photo without a place shows, by its index among the samples."""
+        numbered = enumerate(self.samples)
+        return {n: Amounts.of_photo(each) for n, each in numbered if each.footprint is None}
+
+    @cached_property
+    def pieces(self) -> Amounts:
+        """Each photo without a place, and large squares of the placed imagery."""
+        parts = list(self.photos.values())
+        if self.ground:
+            side = math.sqrt(self.ground.surveyed.convex_hull.area / BLOCKS)
+            parts.append(self.ground.squares(max(1.0, side))[0])
+        return Amounts.join(parts)
+
+    @property
+    def has_scale(self) -> bool:
+        """Whether there is any figure per square metre."""
+        return bool(self.pieces.is_scaled.any())
+
+    @cached_property
+    def weeds(self) -> Seen:
+        """Each weed once, with the index of its sample: first those of the placed imagery."""
+        parts = [self.ground.plants] if self.ground else []
+        for number in self.photos:
+            own = self.samples[number].plants
+            parts.append(replace(own, sample=np.full(len(own), number)))
+        return Seen.join([each[_are_weeds(each)] for each in parts])
+
+    @property
+    def rows(self) -> Lines:
+        """The crop rows of all the samples."""
+        placed = [self.ground.rows] if self.ground else []
+        return Lines.join([*placed, *(self.samples[n].rows for n in self.photos)])
+
+    @property
+    def gaps(self) -> Lines:
+        """The gaps in those, each once."""
+        placed = [self.ground.gaps] if self.ground else []
+        return Lines.join([*placed, *(self.samples[n].gaps for n in self.photos)])
+
+    @cached_property
+    def spots(self) -> Spots | None:
+        """None if nothing has a place."""
+        parts, places, cells, side = [], [np.zeros((0, 2))], 0, 0.0
+        of_weed = np.full(len(self.weeds), -1)
+        if ground := self.ground:
+            west, south, east, north = ground.surveyed.bounds
+            side = round_up(max(0.5, max(east - west, north - south) / CELLS_ACROSS))
+            amounts, middles, owners = ground.squares(side)
+            shown = amounts.area_m2 >= SLIVER * np.quantile(amounts.area_m2, 0.9)
+            parts, places, cells = [amounts[shown]], [middles[shown]], int(shown.sum())
+            own = owners[_are_weeds(ground.plants)]
+            numbers = np.append(np.where(shown, np.cumsum(shown) - 1, -1), -1)
+            of_weed[: len(own)] = numbers[own]
+        points, spot_of = 0, np.full(len(self.samples), -1)
+        for number, amounts in self.photos.items():
+            if self.plane and (position := self.samples[number].position):
+                spot_of[number], points = cells + points, points + 1
+                parts.append(amounts)
+                places.append(np.reshape(self.plane.to_metres(*position), (1, 2)))
+        of_weed = np.maximum(of_weed, spot_of[self.weeds.sample])
+        return (
+            Spots(Amounts.join(parts), np.concatenate(places), cells, side, of_weed)
+            if parts
+            else None
+        )
+
+    @cached_property
+    def goes_by_cover(self) -> bool:
+        """Whether cover must rank the spots, as the counts cannot."""
+        return self.pieces.is_mat or not (self.spots and self.spots.amounts.is_scaled.all())
+
+    @cached_property
+    def worst(self) -> list[int]:
+        """The indices of the weediest spots, no two of which are neighbouring cells."""
+        if self.spots is None:
+            return []
+        amounts, places, cells, side, _ = self.spots
+        badness = amounts.cover("weeds") if self.goes_by_cover else amounts.density("weeds")
+        chosen: list[int] = []
+        while len(chosen) < MOST_SPOTS and badness.max() > 0:
+            chosen.append(worst := int(badness.argmax()))
+            badness[worst] = 0
+            if worst < cells:
+                badness[:cells][np.abs(places[:cells] - places[worst]).max(axis=1) < 1.5 * side] = 0
+        return chosen
+
+
+def round_up(length: float) -> float:
+    """To 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(length))
+    return next(step * power for step in (1, 2, 5, 10) if step * power >= length)
+
+
+def _are_weeds(plants: Seen) -> np.ndarray:
+    return is_weed(plants.code) & plants.is_whole

@@ -1,0 +1,53 @@
+"""Sorting images into visits to the field, which must not be added up."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from weedscout.geo.flights import flight_names, images_of, repeated_flights
+from weedscout.geo.surveyed_image import Footprint
+from weedscout.scouting.findings import Sample
+
+
+def visits_of(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
+    """The placed samples by the first flight of each visit, in the order of time.
+
+    A flight starts a new visit if it goes over the ground of the last one again.
+    """
+    placed = [each for each in samples if each.footprint]
+    flights = defaultdict(list)
+    for name, each in zip(flight_names(_footprints(placed)), placed, strict=True):
+        flights[name].append(each)
+    visits: dict[str, list[Sample]] = {}
+    last: list[Sample] = []
+    for name in sorted(flights, key=lambda name: (flights[name][0].date or "", name)):
+        if not last or name in repeated_flights(_footprints(last + flights[name])):
+            last = visits[name] = []
+        last += flights[name]
+    return visits
+
+
+def of_flights(samples: Sequence[Sample], flights: Sequence[str]) -> list[Sample]:
+    """The samples of some days, or the orthomosaics of some names."""
+    placed = [each for each in samples if each.footprint]
+    days = {each.date for each in samples if not each.footprint}
+    flown = {each.flight for each in _footprints(placed)}
+    asked = [each for each in flights if each in flown or each not in days]
+    chosen = {placed[index] for index in images_of(_footprints(placed), asked)} if asked else set()
+    return [
+        each for each in samples if each in chosen or (not each.footprint and each.date in flights)
+    ]
+
+
+def first_days(days: Iterable[str]) -> dict[str, str]:
+    """For each day, the first of the run of days that it belongs to: scoring may take two."""
+    firsts: dict[str, str] = {}
+    before = ""
+    for day in sorted(set(days)):
+        follows = before and (date.fromisoformat(day) - date.fromisoformat(before)).days == 1
+        firsts[day], before = firsts[before] if follows else day, day
+    return firsts
+
+
+def _footprints(samples: Sequence[Sample]) -> list[Footprint]:
+    return [each.footprint for each in samples if each.footprint]

@@ -1,0 +1,45 @@
+"""Figures as a scouting report writes them."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from weedscout.scouting.amounts import Estimate
+
+NOTHING = "–"
+MOST_NAMED = 5
+
+
+def amount(value: float | None) -> str:
+    """To two significant figures, or in whole numbers."""
+    if value is None or math.isnan(value):
+        return NOTHING
+    decimals = min(3, max(0, 1 - math.floor(math.log10(abs(value))))) if value else 0
+    return f"{value:,.{decimals}f}"
+
+
+def percent(share: float | None) -> str:
+    """A share from 0 to 1."""
+    return NOTHING if share is None or math.isnan(share) else f"{amount(100 * share)}%"
+
+
+def area(m2: float) -> str:
+    """In square metres or hectares."""
+    return f"{amount(m2)} m²" if m2 < 5000 else f"{m2 / 10_000:,.2f} ha"
+
+
+def interval(estimate: Estimate, written: Callable[[float], str] = amount) -> str:
+    """Its ends."""
+    if math.isnan(estimate.low):
+        return NOTHING
+    return f"{written(estimate.low)} to {written(estimate.high)}"
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as 1 photo, or 3 photos."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few, for a sentence."""
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -55,6 +55,11 @@ def require_extra(extra: str, *modules: str) -> None:
         )
 
 
+def require_report() -> None:
+    """Stop with the install command unless the libraries for scouting reports are there."""
+    require_extra("report", "matplotlib", "jinja2", "scipy", "shapely", "openpyxl")
+
+
 def require_between(option: str, value: float | None, least: float, most: float, unit: str) -> None:
     """Refuse an option's value outside its range."""
     if value is not None and not least <= value <= most:

@@ -9,7 +9,7 @@ from rich.table import Column, Table
 
 from weedscout.cli.common import Output, out, tell_of_earlier
 from weedscout.cli.results import printable
-from weedscout.errors import WeedscoutError, require_extra
+from weedscout.errors import WeedscoutError, require_report
 from weedscout.geo import require_geo
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def report(
     """Write a scouting report and, with --plots, the tables of a trial."""
     if field and boundary is None:
         raise WeedscoutError("--field picks from a file, so it needs --boundary")
-    require_extra("report", "matplotlib", "jinja2", "scipy", "shapely", "openpyxl")
+    require_report()
     from weedscout.project.store import DATABASE
     from weedscout.scouting import read_findings, read_plots, write_report
 

@@ -17,6 +17,7 @@ from weedscout.images.bands import BandNames, band_order, filled_bits, to_8_bits
 
 _SAMPLE_WINDOWS = 12
 _SAMPLE_WINDOW_PX = 96
+_LEAST_BLOCK_PX = 128
 _SAMPLE_CACHE_BYTES = 64 * 2**20
 _SAMPLE_PX = _SAMPLE_WINDOWS * _SAMPLE_WINDOW_PX
 
@@ -101,5 +102,7 @@ class Bands:
 def _spans(length: int) -> list[tuple[int, int]]:
     if length <= _SAMPLE_PX:
         return [(0, length)]
-    starts = np.linspace(0, length - _SAMPLE_WINDOW_PX, _SAMPLE_WINDOWS).astype(int).tolist()
-    return [(start, start + _SAMPLE_WINDOW_PX) for start in starts]
+    starts = np.linspace(0, length - _SAMPLE_WINDOW_PX, _SAMPLE_WINDOWS).astype(int)
+    if length > _SAMPLE_WINDOWS * _LEAST_BLOCK_PX:  # so that a window decodes one block, not four
+        starts -= starts % _LEAST_BLOCK_PX
+    return [(start, start + _SAMPLE_WINDOW_PX) for start in starts.tolist()]

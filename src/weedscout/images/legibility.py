@@ -163,13 +163,25 @@ def _measure(rgb: Rgb) -> _Measures:
     for _ in range(3):
         scaled.append(_shrunk(scaled[-1], 2))
     detail = [np.abs(cv2.filter2D(each, -1, _SPECKS)) for each in scaled]
-    x, y = cv2.Scharr(scaled[0], -1, 1, 0), cv2.Scharr(scaled[0], -1, 0, 1)
-    # Every pixel has the same vote, so that one long leaf cannot pass for streaks.
-    strength = x * x + y * y + 1
-    grain = ((x * x - y * y) / strength, 2 * x * y / strength)
-    planes = (scaled[-1], colour, closed - opened, steps, *detail, *grain)
+    planes = (scaled[-1], colour, closed - opened, steps, *detail, *_grain(scaled[0]))
     rows = len(scaled[-1])
     return _Measures(*(_shrunk(np.asarray(each, np.float32), len(each) // rows) for each in planes))
+
+
+def _grain(grey: Cells) -> tuple[Cells, Cells]:
+    """Every pixel has the same vote, so that one long leaf cannot pass for streaks."""
+    x, y = (np.asarray(cv2.Scharr(grey, -1, *order)) for order in ((1, 0), (0, 1)))
+    # In place: on a tile, fresh arrays cost more than the arithmetic.
+    diagonal = x * y
+    x *= x
+    y *= y
+    strength = x + y
+    strength += 1
+    x -= y
+    x /= strength
+    diagonal /= strength
+    diagonal *= 2
+    return x, diagonal
 
 
 def _hues(rgb: Rgb) -> _Hues:

@@ -17,6 +17,7 @@ Pixels = NDArray[np.int16]
 """Of shape (band, count)."""
 
 _SAMPLE_PX = 40_000
+_MEDIAN_PX = 4000
 _BLANK_LEVELS = 16  # a picture with less contrast is a lens cap, or a white card
 _GREEN_LEVELS = 10
 _LEAST_PLANTS = 0.001
@@ -66,7 +67,7 @@ def require_colour_first(path: Path, four_bands: NDArray[np.uint8], valid: Valid
     is_field = (
         _is_common(plants) and _is_common(~plants) and plants.sum() > 3 * _is_magenta(pixels).sum()
     )
-    if is_field and _warmth(pixels[:, ~plants]) > -TIFF.blue_soil:
+    if is_field and _warmth(pixels, ~plants) > -TIFF.blue_soil:
         raise _doubt(path, "the last three of its four bands look like RGB", "nir,red,green,blue")
 
 
@@ -83,7 +84,8 @@ def _textured(rgb: Rgb, valid: Valid) -> Pixels:
     pixels = np.moveaxis(rgb[::step, ::step], -1, 0).astype(np.int16, order="C")
     light = pixels.max(axis=0)
     shown = (light > 30) & (np.abs(light - np.roll(light, 1, axis=1)) >= NOISE_LEVELS)
-    return pixels[:, shown if valid is None else shown & valid[::step, ::step]]
+    shown = shown if valid is None else shown & valid[::step, ::step]
+    return pixels.reshape(len(pixels), -1).compress(shown.ravel(), axis=1)
 
 
 def _is_green(pixels: Pixels) -> NDArray[np.bool_]:
@@ -95,8 +97,13 @@ def _is_common(flags: NDArray[np.bool_], share: float = _LEAST_PLANTS) -> bool:
     return bool(flags.sum() >= max(5, share * len(flags)))
 
 
-def _warmth(pixels: Pixels) -> float:
-    red, green, blue = pixels
+def _few(pixels: Pixels) -> Pixels:
+    """Enough of them for a median."""
+    return pixels[..., :: 1 + pixels.shape[-1] // _MEDIAN_PX]
+
+
+def _warmth(pixels: Pixels, chosen: NDArray[np.bool_]) -> float:
+    red, green, blue = _few(pixels.compress(chosen, axis=1))
     return float(np.median((red - blue) / (green + 10)))
 
 
@@ -112,9 +119,9 @@ def _has_odd_plants(pixels: Pixels, tolerance: Tolerance) -> bool:
         return False
     tints = pixels[::2] - pixels[1]
     greenness = -tints.max(axis=0)
-    ground = np.median(greenness)
+    ground = np.median(_few(greenness))
     greener = greenness >= max(1, ground + 20)
-    odd = (tints - np.median(tints, axis=1, keepdims=True)).max(axis=0) >= 35
+    odd = (tints - np.median(_few(tints), axis=1, keepdims=True).astype(np.int16)).max(axis=0) >= 35
     is_alone = odd.sum() > 30 * greener.sum() and ground < 15
     return bool(is_alone) and _is_common(odd, tolerance.odd_share)
 
@@ -125,7 +132,7 @@ def _has_blue_soil(pixels: Pixels, plants: NDArray[np.bool_], tolerance: Toleran
     soil = green < np.maximum(red, blue)
     if not _is_common(plants) or not _is_common(soil, 0.1):
         return False
-    return max(_warmth(pixels[:, soil]), _warmth(pixels[:, plants]) - 0.1) < -tolerance.blue_soil
+    return max(_warmth(pixels, soil), _warmth(pixels, plants) - 0.1) < -tolerance.blue_soil
 
 
 def _is_tinted(rgb: Rgb, valid: Valid) -> bool:

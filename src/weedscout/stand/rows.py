@@ -77,14 +77,16 @@ class Rows(Table):
 
     def arrays(self) -> Arrays:
         """As plain arrays, for a job's result."""
-        parts = {"rows": self.columns, "gaps": self.gaps.columns, "lines": self.lines.arrays()}
-        return {key: each for name, part in parts.items() for key, each in nest(name, part).items()}
+        # A table is one array, as storing takes a time for each.
+        rows, gaps = (np.stack(list(each.columns.values())) for each in (self, self.gaps))
+        return {"rows": rows, "gaps": gaps, **nest("lines", self.lines.arrays())}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         """The reverse of `arrays`."""
-        lines = RowLines.from_arrays(unnest("lines", arrays))
-        return cls(unnest("rows", arrays), Table(unnest("gaps", arrays)), lines)
+        rows = dict(zip(ROW_COLUMNS, arrays["rows"], strict=True))
+        gaps = dict(zip(GAP_COLUMNS, arrays["gaps"], strict=True))
+        return cls(rows, Table(gaps), RowLines.from_arrays(unnest("lines", arrays)))
 
 
 class Stand(NamedTuple):

@@ -53,14 +53,14 @@ def describe_classes(raster: DatasetWriter) -> None:
 
 
 def write_mosaic_raster(
-    path: Path, seen: MosaicObservation, plants: Plants, progress: Progress
+    path: Path, seen: MosaicObservation, plants: Plants, progress: Progress, threads: int = 1
 ) -> Mask:
     """Write a mosaic's class raster. Returns its codes at the size of the mosaic's overview."""
     mosaic, windows = seen.mosaic, seen.windows
     overview = np.full(seen.overview.shape[:2], NO_DATA, np.uint8)
     transform = mosaic.georeference.transform(mosaic.source_px)
     profile = class_profile(mosaic.size, mosaic.georeference.crs, transform)
-    with _created(path, profile) as file:
+    with _created(path, profile | {"num_threads": threads}) as file:
         describe_classes(file)
         for done, window in enumerate(windows, 1):
             codes = seen.mask(window, plants)

@@ -105,7 +105,7 @@ def detect_mosaic(
     plants = seen.plants(sensitivity)
     rows = seen.stand(plants)
     with atomic(raster) as draft:
-        codes = write_mosaic_raster(draft, seen, plants, progress)
+        codes = write_mosaic_raster(draft, seen, plants, progress, runner.threads)
     with atomic(overlay) as draft:
         strokes = rows.strokes(mosaic.source_size)
         draft.write_bytes(encode_overlay(draw_overlay(seen.overview, codes, *strokes)))

@@ -31,7 +31,7 @@ class Runner:
         self.model = model
         self.resumed = 0
         """How many results of `run` and `attempt` came from the cache."""
-        self._threads = model.network.threads or usable_cores()
+        self.threads = model.network.threads or usable_cores()
         self._opencv_threads = cv2.getNumThreads()
         self._identity = (VERSION, model.digest)
         self._cluster: Pool | None = None
@@ -42,7 +42,7 @@ class Runner:
             self._cluster = ClusterPool(scheduler, model)
 
     def __enter__(self) -> Self:
-        cv2.setNumThreads(self._threads)
+        cv2.setNumThreads(self.threads)
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -67,8 +67,8 @@ class Runner:
             yield from self._in_order(self._cluster, iter(jobs))
             return
         rest = iter(jobs)
-        first = list(islice(rest, min(self._threads, _MOST_AT_ONCE)))
-        with closing(_ThreadPool(self.model, max(1, len(first)), self._threads)) as pool:
+        first = list(islice(rest, min(self.threads, _MOST_AT_ONCE)))
+        with closing(_ThreadPool(self.model, max(1, len(first)), self.threads)) as pool:
             yield from self._in_order(pool, chain(first, rest))
 
     def run_here(self, job: Job) -> Arrays:

@@ -17,7 +17,6 @@ Pixels = NDArray[np.int16]
 """Of shape (band, count)."""
 
 _SAMPLE_PX = 40_000
-_MEDIAN_PX = 4000
 _BLANK_LEVELS = 16  # a picture with less contrast is a lens cap, or a white card
 _GREEN_LEVELS = 10
 _LEAST_PLANTS = 0.001
@@ -97,13 +96,8 @@ def _is_common(flags: NDArray[np.bool_], share: float = _LEAST_PLANTS) -> bool:
     return bool(flags.sum() >= max(5, share * len(flags)))
 
 
-def _few(pixels: Pixels) -> Pixels:
-    """Enough of them for a median."""
-    return pixels[..., :: 1 + pixels.shape[-1] // _MEDIAN_PX]
-
-
 def _warmth(pixels: Pixels, chosen: NDArray[np.bool_]) -> float:
-    red, green, blue = _few(pixels.compress(chosen, axis=1))
+    red, green, blue = pixels.compress(chosen, axis=1)
     return float(np.median((red - blue) / (green + 10)))
 
 
@@ -119,9 +113,9 @@ def _has_odd_plants(pixels: Pixels, tolerance: Tolerance) -> bool:
         return False
     tints = pixels[::2] - pixels[1]
     greenness = -tints.max(axis=0)
-    ground = np.median(_few(greenness))
+    ground = np.median(greenness)
     greener = greenness >= max(1, ground + 20)
-    odd = (tints - np.median(_few(tints), axis=1, keepdims=True).astype(np.int16)).max(axis=0) >= 35
+    odd = (tints - np.median(tints, axis=1, keepdims=True).astype(np.int16)).max(axis=0) >= 35
     is_alone = odd.sum() > 30 * greener.sum() and ground < 15
     return bool(is_alone) and _is_common(odd, tolerance.odd_share)
 

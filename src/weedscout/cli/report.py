@@ -70,11 +70,11 @@ def report(
         findings, output, plots=plot_list, control=control, boundary=outline, flights=flight or ()
     )
     tell_of_earlier(made.earlier)
-    out.print(
-        _treatments(made) if made.treatments else _summary(made), soft_wrap=not made.treatments
-    )
-    for note in made.notes:
-        out.print(printable(note, out), soft_wrap=True)
+    if made.treatments:
+        out.print(_treatments(made))
+    figures = {} if made.treatments else made.figures
+    for line in (*map(": ".join, figures.items()), *made.notes):
+        out.print(printable(line, out), soft_wrap=True)
     tables = ", plots.csv and treatments.csv" if made.treatments else ""
     out.print(f"Wrote {output / 'report.html'}{tables}", soft_wrap=True)
 
@@ -91,13 +91,6 @@ def _boundary(path: Path, fields: list[str], findings: "Findings") -> "Boundary"
         if each.footprint or each.position
     ]
     return Boundary.read(path, fields, shapely.union_all(seen).convex_hull if seen else None)
-
-
-def _summary(made: "Report") -> str:
-    from weedscout.scouting.field_page import key_figures
-
-    figures = key_figures(made.overview).items()
-    return "\n".join(printable(f"{name}: {value}", out) for name, value in figures)
 
 
 def _treatments(made: "Report") -> Table:

@@ -13,7 +13,7 @@ DENSITY_COLOURS = LinearSegmentedColormap.from_list("", ["#f9dcc0", "#d55e00", "
 UNSURVEYED_STYLE: dict[str, Any] = {
     "fill": False,
     "hatch": "////",
-    "edgecolor": UNSURVEYED,
+    "edgecolor": "#5c6962",
     "linewidth": 0.4,
 }
 

@@ -5,6 +5,7 @@ import numpy as np
 
 from weedscout import reporting
 from weedscout.classes import COLOURS, NAMES, Rgb
+from weedscout.geo.tangent_plane import Plane
 from weedscout.grid import resize_rgb
 from weedscout.images.close_up import box_around
 from weedscout.scouting import words
@@ -30,8 +31,9 @@ def weed_sample(findings: Findings, overview: Overview) -> list[str]:
         if (rgb := _picture(findings, overview, index, WEED_PX, frame=True)) is not None:
             length = weeds.length_cm[index]
             about = [NAMES[weeds.code[index]], f"{words.amount(length)} cm" if length > 0 else ""]
-            name = overview.samples[weeds.sample[index]].name
-            pictures.append(reporting.picture(rgb, f"{', '.join(filter(None, about))} · {name}"))
+            name = overview.samples[weeds.sample[index]].name if len(overview.samples) > 1 else ""
+            caption = ", ".join(filter(None, about)) + "\n" + name
+            pictures.append(reporting.picture(rgb, caption.strip()))
     return [
         reporting.heading("Judge the calls"),
         reporting.text(
@@ -44,14 +46,12 @@ def weed_sample(findings: Findings, overview: Overview) -> list[str]:
     ]
 
 
-def worst_spots(findings: Findings, overview: Overview, spots: Spots) -> list[str]:
+def worst_spots(findings: Findings, overview: Overview, spots: Spots, plane: Plane) -> list[str]:
     """Their table, and a close-up of each."""
     rows, pictures, amounts = [], [], spots.amounts
     for rank, spot in enumerate(overview.worst, 1):
-        own, name, place = np.flatnonzero(spots.of_weed == spot), "", (np.nan, np.nan)
-        if overview.plane:
-            place = tuple(map(float, overview.plane.to_degrees(*spots.places[spot])))  # type: ignore[assignment]
-        if len(own):
+        name, place = "", np.ravel(plane.to_degrees(*spots.places[spot]))
+        if len(own := np.flatnonzero(spots.of_weed == spot)):
             index = _central(overview, own)
             name = overview.samples[overview.weeds.sample[index]].name
             place = overview.weeds.place[index] if spot < spots.cells else place

@@ -77,12 +77,15 @@ def photograph(rng: np.random.Generator, ground: Rgb) -> Rgb:
 def _planted(rng: np.random.Generator, rgb: Rgb, weeds: np.ndarray) -> Rgb:
     """A row of maize down the middle, and so many grass and broadleaf weeds in the quadrat."""
     mask, middle = np.zeros(rgb.shape[:2], np.uint8), GROUND_MM / 2
-    spots = np.array(list(product((-330, -240, -150, 150, 240, 330), range(-325, 326, 130))))
-    codes = np.repeat([GRASS, BROADLEAF], weeds).tolist()
-    for code, (x, y) in zip(codes, rng.permutation(spots), strict=False):
+    taken = np.column_stack([np.zeros(len(rgb)), np.arange(len(rgb)) - middle])
+    for code in np.repeat([GRASS, BROADLEAF], weeds).tolist():
         draw, length = (draw_grass, 48) if code == GRASS else (draw_broadleaf, 32)
-        at = (middle + x + rng.uniform(-10, 10), middle + y + rng.uniform(-25, 25))
-        _plant(rgb, mask, draw(rng, length * rng.uniform(0.8, 1.2)), at, code, height=6)
+        spots = rng.uniform(-335, 335, (50, 2))
+        room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
+        x, y = spots[room.clip(max=90).argmax()]
+        taken = np.vstack([taken, (x, y)])
+        sprite = draw(rng, length * rng.uniform(0.8, 1.2))
+        _plant(rgb, mask, sprite, (middle + x, middle + y), code, height=6)
     for y in np.arange(-2.5, 3) * 185:
         at = (middle + rng.normal(0, 8), middle + y + rng.normal(0, 10))
         _plant(rgb, mask, draw_maize(rng, rng.uniform(95, 120)), at, CROP, height=20)

@@ -9,8 +9,8 @@ from weedscout.classes import WEED_CODES
 from weedscout.scouting import words
 from weedscout.scouting.amounts import GROUPS, TITLES
 from weedscout.scouting.close_ups import worst_spots
-from weedscout.scouting.findings import Findings, Lines
-from weedscout.scouting.maps import Maps
+from weedscout.scouting.findings import Findings
+from weedscout.scouting.maps import stand_map, weed_maps
 from weedscout.scouting.overview import Overview
 
 SIZE_STEPS_CM = (0, 2.5, 5, 10, 20, np.inf)
@@ -34,19 +34,16 @@ def key_figures(overview: Overview) -> dict[str, str]:
     return dict(tiles)
 
 
-def field_sections(findings: Findings, overview: Overview, title: str = "Weeds") -> list[str]:
+def field_sections(findings: Findings, overview: Overview, title: str) -> list[str]:
     """All that is said of the plants."""
     blocks = [reporting.heading(title), *_weeds(overview), *_sizes(overview)]
     stand = _stand(overview)
-    if overview.spots and overview.plane:
-        maps = Maps(overview, overview.spots, overview.plane)
-        blocks += [
-            reporting.heading("Where the weeds are"),
-            reporting.row(*maps.weeds(), columns=2),
-        ]
-        blocks += worst_spots(findings, overview, overview.spots)
+    if (spots := overview.spots) and (plane := overview.plane):
+        maps = reporting.row(*weed_maps(overview, spots, plane), columns=2)
+        blocks += [reporting.heading("Where the weeds are"), maps]
+        blocks += worst_spots(findings, overview, spots, plane)
         if overview.pieces.cover("crop").any():
-            stand[0] = reporting.row(stand[0], maps.stand())
+            stand = [reporting.row(reporting.stack(*stand), stand_map(overview, spots, plane))]
     return [*blocks, reporting.heading("The stand"), *stand]
 
 
@@ -62,9 +59,9 @@ def _weeds(overview: Overview) -> list[str]:
         rows.append([TITLES[group], *first, *second, f"{pieces.count(group).sum():,.0f}"])
     heads = (f"Per {unit}{', at least' if pieces.is_mat else ''}", "Cover")[::step]
     header = ["Class", heads[0], "95% interval", heads[1], "95% interval", "Counted"]
-    parts = {"photo": len(overview.photos), "square": len(pieces) - len(overview.photos)}
+    parts = {"photo": len(overview.photos), "map square": len(pieces) - len(overview.photos)}
     among = " and ".join(words.counted(n, noun) for noun, n in parts.items() if n)
-    about = f"The intervals come from the spread among {among} of ground, as if drawn at random."
+    about = f"The intervals come from the spread among {among}, as if drawn at random."
     if len(pieces) == 1:
         about = "One piece of ground shows no patchiness, so its intervals allow only for chance."
     return [
@@ -124,11 +121,11 @@ def _stand(overview: Overview) -> list[str]:
     ]
     about = "No rows of separate plants were found, so gaps were not looked for."
     if (rows.column("length_px") > 0).any():
-        lengths, per_ha = gaps.column("length_m"), _along(rows, "plants_per_ha")
+        lengths, per_ha = gaps.column("length_m"), overview.along_rows("plants_per_ha")
         figures = {
             "Plants per hectare, in the rows": words.amount(np.round(per_ha, -2)),
-            "Plants per metre of row": words.amount(_along(rows, "plants_per_m")),
-            "Variation of their spacing": words.percent(_along(rows, "spacing_cv")),
+            "Plants per metre of row": words.amount(overview.along_rows("plants_per_m")),
+            "Variation of their spacing": words.percent(overview.along_rows("spacing_cv")),
             "Gaps": f"{len(gaps):,}",
             "Plants missing in gaps": words.percent(pieces.gap_share()),
             "Longest gap, m": words.amount(np.fmax.reduce(lengths, initial=np.nan)),
@@ -139,11 +136,3 @@ def _stand(overview: Overview) -> list[str]:
             "was taken for a weed leaves one too."
         )
     return [reporting.table(["", "Mean", "95% interval"], lines), reporting.text(about)]
-
-
-def _along(rows: Lines, name: str) -> float:
-    """The mean of a figure over the length of the rows that have it."""
-    values, lengths = rows.column(name), rows.column("length_m")
-    lengths = lengths if (lengths > 0).any() else rows.column("length_px")
-    known = np.isfinite(values) & (lengths > 0)
-    return float(np.average(values[known], weights=lengths[known])) if known.any() else np.nan

@@ -17,7 +17,9 @@ def limit_sections(
     """`left_out` has the name of each image or plot that gave no figures, and the reason."""
     blocks: list[str] = [reporting.heading("What was not surveyed")]
     blocks += map(reporting.text, _ground(overview))
-    blocks += _by_reason(left_out, "Left out, and never counted as free of weeds")
+    blocks += _by_reason(
+        left_out, "Left out, in whole or in part, and never counted as free of weeds"
+    )
     remarks = ((each.name, each.note) for each in overview.samples if each.note)
     blocks += _by_reason(remarks, "Remarks on images that were used")
     errors = findings.model_errors or (
@@ -41,9 +43,8 @@ def _ground(overview: Overview) -> list[str]:
     if overview.photos:
         sentences.append("Photos are samples: nothing is known of the ground between them.")
     if overview.ground:
-        unsurveyed, surveyed = overview.unsurveyed.area, overview.ground.surveyed.area
+        unsurveyed, share = overview.unsurveyed.area, overview.unsurveyed_share
         of = "the field" if overview.boundary else "the ground that the imagery encloses"
-        share = unsurveyed / (unsurveyed + surveyed)
         sentences.append(
             f"{words.area(unsurveyed)}, {words.percent(share)} of {of}, was not surveyed."
             if unsurveyed >= NOTABLE_M2 or share >= 0.01

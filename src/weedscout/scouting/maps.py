@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 import shapely
-from matplotlib.axes import Axes
+from matplotlib.artist import Artist
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.patheffects import withStroke
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from weedscout import reporting
+from weedscout.aerial.scale import corners_of
 from weedscout.geo.drawing import DENSITY_COLOURS, INK, UNSURVEYED_STYLE, path_of
 from weedscout.geo.tangent_plane import Floats, Plane
 from weedscout.scouting.overview import Overview, Spots, round_up
@@ -26,105 +27,122 @@ GAP_COLOUR = "#e0201b"
 MOST_GAPS = 400
 SPARSE = 0.2
 """Spot photos cover less than this share of the ground among them, and are drawn as dots."""
-_SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+_COVER = "% of the ground"
 Style = dict[str, Any]
 
 
-class Maps:
-    """Of an overview in which something has a place."""
+def weed_maps(overview: Overview, spots: Spots, plane: Plane) -> list[str]:
+    """Density and cover. The first is that which ranks the worst spots, and shows them."""
+    amounts, layers = spots.amounts, [("Weed cover", _COVER, 100 * spots.amounts.cover("weeds"))]
+    if amounts.is_scaled.any():
+        unit = "weeds per m², at least" if overview.pieces.is_mat else "weeds per m²"
+        layers.insert(overview.goes_by_cover, ("Weed density", unit, amounts.density("weeds")))
+    first, *others = (_Map(overview, spots, plane, *each, WEED_COLOURS) for each in layers)
+    halo = [withStroke(linewidth=3, foreground="white")]
+    style: Style = {"color": INK, "weight": "bold", "path_effects": halo, "zorder": 7}
+    for rank, (x, y) in enumerate(spots.places[overview.worst], 1):
+        first.axes.annotate(str(rank), (x, y), (5, 5), textcoords="offset points", **style)
+        first.axes.plot(x, y, "o", ms=10, mfc="none", mec=INK, mew=1.2, zorder=6)
+    caption = "The numbers are the worst spots." if overview.worst else ""
+    return [first.finished(caption), *(each.finished() for each in others)]
 
-    def __init__(self, overview: Overview, spots: Spots, plane: Plane) -> None:
-        self._overview, self._spots, ground = overview, spots, overview.ground
-        self._surveyed = ground.surveyed if ground else shapely.MultiPolygon()
-        self._field = shapely.transform(overview.boundary, plane.to_metres, interleaved=False)
-        is_sparse = self._surveyed.area < SPARSE * self._surveyed.convex_hull.area
-        self._squares = 0 if is_sparse else spots.cells
 
-    def weeds(self) -> list[str]:
-        """Density and cover, the one that ranks the spots first."""
-        amounts, overview = self._spots.amounts, self._overview
-        maps = [("Weed cover", "% of the ground", 100 * amounts.cover("weeds"))]
-        if amounts.is_scaled.any():
-            unit = "weeds per m², at least" if overview.pieces.is_mat else "weeds per m²"
-            maps.insert(overview.goes_by_cover, ("Weed density", unit, amounts.density("weeds")))
-        drawn = [self._map(*each, WEED_COLOURS) for each in maps]
-        for rank, spot in enumerate(overview.worst, 1):
-            halo = [withStroke(linewidth=3, foreground="white")]
-            style: Style = {"color": INK, "weight": "bold", "path_effects": halo, "zorder": 6}
-            at = self._spots.places[spot]
-            drawn[0][0].annotate(str(rank), at, (5, 5), textcoords="offset points", **style)
-            drawn[0][0].plot(*at, "o", ms=9, mfc="none", mec=INK, mew=1.2, zorder=6)
-        captions = ["The numbers are the worst spots." if overview.worst else "", ""]
-        return [
-            self._finished(*each, caption) for each, caption in zip(drawn, captions, strict=False)
-        ]
+def stand_map(overview: Overview, spots: Spots, plane: Plane) -> str:
+    """The crop, and its longest gaps."""
+    # A cell of whole row spacings holds as much row wherever it lies; any other shows stripes.
+    spacing = 1e4 * overview.along_rows("plants_per_m") / overview.along_rows("plants_per_ha")
+    side = spacing * max(2, round(spots.side / spacing)) if spacing > 0 else max(2, spots.side)
+    spots = overview.spots_of(side) or spots
+    layer = ("Crop cover", _COVER, 100 * spots.amounts.cover("crop"))
+    if spots.amounts.is_scaled.any():
+        layer = ("Stand", "crop plants per m²", spots.amounts.density("crop"))
+    drawn, ground = _Map(overview, spots, plane, *layer, STAND_COLOURS), overview.ground
+    if ground and drawn.squares and len(gaps := ground.gaps):
+        longest = gaps.shape[np.argsort(-gaps.column("length_m"))[:MOST_GAPS]]
+        lines = [ground.metres(shapely.get_coordinates(each)) for each in longest]
+        style: Style = {"color": GAP_COLOUR, "linewidth": 1.2}
+        drawn.axes.add_collection(LineCollection(lines, zorder=5, **style))
+        label = "gaps" if len(gaps) <= MOST_GAPS else f"the {MOST_GAPS} longest gaps"
+        drawn.keys.append(Line2D([], [], label=label, **style))
+    return drawn.finished()
 
-    def stand(self) -> str:
-        """The crop, and its longest gaps."""
-        amounts, ground = self._spots.amounts, self._overview.ground
-        if amounts.is_scaled.any():
-            axes, keys = self._map(
-                "Stand", "crop plants per m²", amounts.density("crop"), STAND_COLOURS
-            )
-        else:
-            axes, keys = self._map(
-                "Crop cover", "% of the ground", 100 * amounts.cover("crop"), STAND_COLOURS
-            )
-        if ground and self._squares and len(gaps := ground.gaps):
-            longest = gaps.shape[np.argsort(-gaps.column("length_m"))[:MOST_GAPS]]
-            lines = [ground.metres(shapely.get_coordinates(each)) for each in longest]
-            axes.add_collection(LineCollection(lines, colors=GAP_COLOUR, linewidths=1.2, zorder=5))
-            label = "gaps" if len(gaps) <= MOST_GAPS else f"the {MOST_GAPS} longest gaps"
-            keys.append(Line2D([], [], color=GAP_COLOUR, label=label))
-        return self._finished(axes, keys, "")
 
-    def _map(self, title: str, unit: str, values: Floats, colours: Any) -> tuple[Axes, list[Any]]:
-        axes, (_, places, cells, side, _) = reporting.new_plot(size=(5.4, 4.6)), self._spots
-        axes.set_title(title, loc="left", fontsize=11, color=INK)
-        axes.set_axis_off()
+class _Map:
+    """A value for each spot, north up, with the field, the unsurveyed ground and a scale bar."""
+
+    def __init__(
+        self,
+        overview: Overview,
+        spots: Spots,
+        plane: Plane,
+        title: str,
+        unit: str,
+        values: Floats,
+        colours: Colormap,
+    ) -> None:
+        surveyed = overview.ground.surveyed if overview.ground else shapely.MultiPolygon()
+        self.squares = 0 if surveyed.area < SPARSE * surveyed.convex_hull.area else spots.cells
+        """How many of the spots are drawn as squares."""
+        self.axes, self.keys, self._side = reporting.new_plot(), list[Artist](), spots.side
+        self.axes.set_title(title, loc="left", fontsize=11, color=INK)
+        self.axes.set_axis_off()
         scale = ScalarMappable(Normalize(0, np.nanmax(values) or 1), colours)
-        filled, keys = scale.to_rgba(values), list[Any]()
-        filled[np.isnan(values)] = 0
-        if squares := self._squares:
-            corners = places[:squares, None] + side * _SQUARE
-            style: Style = {"linewidths": 0.3, "rasterized": True, "zorder": 2}
-            mesh = PolyCollection(corners, color=filled[:squares], **style)
-            axes.add_collection(mesh)
-            mesh.set_clip_path(path_of(self._surveyed), axes.transData)
-            edge = PathPatch(path_of(self._surveyed), fill=False, ec="#aab4ad", lw=0.6, zorder=3)
-            axes.add_patch(edge).set_rasterized(True)
-        if dots := len(places) - squares:
-            size = float(np.clip(8000 / dots, 12, 90))
-            order = squares + np.argsort(np.nan_to_num(values[squares:]))
-            axes.scatter(
-                *places[order].T, size, filled[order], edgecolors=INK, linewidths=0.6, zorder=4
+        self.axes.figure.colorbar(scale, ax=self.axes, label=unit, shrink=0.8)
+        if self.squares:
+            cells = np.s_[: self.squares]
+            self._draw_squares(spots.places[cells], scale.to_rgba(values[cells]), surveyed)
+            self._hatch(overview.unsurveyed)
+        if len(dots := values[self.squares :]):
+            self._draw_dots(spots.places[self.squares :], dots, scale)
+        if overview.boundary:
+            field = path_of(
+                shapely.transform(overview.boundary, plane.to_metres, interleaved=False)
             )
-            key: Style = {"marker": "o", "ls": "", "mec": INK, "mew": 0.6}
-            label = "a photo" if cells == squares else "photos"
-            keys.append(Line2D([], [], mfc=colours(0.4), label=label, **key))
-            if np.isnan(values).any():
-                keys.append(Line2D([], [], mfc="none", label="without a scale", **key))
-        axes.figure.colorbar(scale, ax=axes, label=unit, shrink=0.7)
-        return axes, keys
+            self.axes.add_patch(PathPatch(field, fill=False, ec=INK, lw=0.9, zorder=3))
 
-    def _finished(self, axes: Axes, keys: list[Any], caption: str) -> str:
-        if self._field:
-            axes.add_patch(PathPatch(path_of(self._field), fill=False, ec=INK, lw=0.9, zorder=3))
-        if self._squares and not (unsurveyed := self._overview.unsurveyed).is_empty:
-            patch = PathPatch(path_of(unsurveyed), zorder=1, rasterized=True, **UNSURVEYED_STYLE)
-            axes.add_patch(patch)
-            keys.append(Patch(label="not surveyed", **UNSURVEYED_STYLE))
-        box = axes.dataLim
-        extent = max(box.width, box.height, 1.0 if self._squares else 20.0)
+    def finished(self, caption: str = "") -> str:
+        """As a block of the report."""
+        axes, box = self.axes, self.axes.dataLim
+        extent = max(box.width, box.height, 1.0 if self.squares else 20.0)
         (x, y), pad = box.get_points().mean(axis=0), 0.05 * extent
-        across, up = max(box.width, 0.6 * extent) / 2 + pad, box.height / 2 + pad
+        up = max(box.height, 0.5 * extent) / 2 + pad
+        across = max(box.width / 2 + pad, up + pad)
         axes.set(xlim=(x - across, x + across), ylim=(y - up - 2 * pad, y + up), aspect="equal")
+        axes.figure.figure.set_size_inches(5.4, 1.3 + 4 * (up + pad) / across)
         length = round_up(extent / 8)
         words = f"{length:g} m" if length < 1000 else f"{length / 1000:g} km"
         bar: Style = {"frameon": False, "size_vertical": extent / 120, "color": INK, "borderpad": 0}
         axes.add_artist(AnchoredSizeBar(axes.transData, length, words, "lower left", **bar))
         axes.text(0.97, 0.01, "N ↑", transform=axes.transAxes, ha="right", color=INK, weight="bold")
-        if keys:
-            axes.figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
-        cells = f"Squares of {self._spots.side:g} m." if self._squares else ""
+        if self.keys:
+            axes.figure.legend(
+                handles=self.keys, loc="outside lower center", ncols=3, frameon=False
+            )
+        cells = f"Squares of {round(self._side, 1):g} m." if self.squares else ""
         return reporting.plot(axes, f"{cells} {caption}".strip())
+
+    def _draw_squares(self, middles: Floats, colours: Any, surveyed: shapely.Geometry) -> None:
+        corners, outline = middles[:, None] + self._side * (corners_of(1) - 0.5), path_of(surveyed)
+        mesh = PolyCollection(list(corners), color=colours, lw=0.3, rasterized=True, zorder=2)
+        self.axes.add_collection(mesh, autolim=False)
+        mesh.set_clip_path(outline, self.axes.transData)
+        edge = PathPatch(outline, fill=False, ec="#aab4ad", lw=0.6, rasterized=True, zorder=3)
+        self.axes.add_patch(edge)
+
+    def _hatch(self, unsurveyed: shapely.Geometry) -> None:
+        if not unsurveyed.is_empty:
+            patch = PathPatch(path_of(unsurveyed), zorder=1, rasterized=True, **UNSURVEYED_STYLE)
+            self.axes.add_patch(patch)
+            self.keys.append(Patch(label="not surveyed", **UNSURVEYED_STYLE))
+
+    def _draw_dots(self, places: Floats, values: Floats, scale: ScalarMappable) -> None:
+        size, known = float(np.clip(8000 / len(values), 12, 90)), np.isfinite(values)
+        order = np.flatnonzero(known)[np.argsort(values[known])]
+        style: Style = {"linewidths": 0.6, "zorder": 4}
+        self.axes.scatter(*places[order].T, size, scale.to_rgba(values[order]), ec=INK, **style)
+        self.keys.append(
+            Line2D([], [], ls="", marker="o", mec=INK, mfc=scale.cmap(0.4), label="photos")
+        )
+        if not known.all():
+            self.axes.scatter(*places[~known].T, size / 2, INK, "x", **style)
+            self.keys.append(Line2D([], [], ls="", marker="x", color=INK, label="without a scale"))

@@ -22,6 +22,8 @@ CELLS_ACROSS = 40
 SLIVER = 0.4
 """A cell with less than this share of the usual surveyed area is too noisy to show."""
 MOST_SPOTS = 6
+APART = 4.5
+"""In cells: one large patch must not take all the places."""
 SEAM_M = 0.005
 
 
@@ -69,6 +71,12 @@ class Overview:
         whole = self.ground.shape(self.boundary) if self.boundary else whole
         return shapely.MultiPolygon(list(polygons_of(whole - surveyed.buffer(SEAM_M, quad_segs=1))))
 
+    @property
+    def unsurveyed_share(self) -> float:
+        """Of that and the surveyed ground together."""
+        missed = self.unsurveyed.area
+        return float(missed / (missed + self.ground.surveyed.area)) if self.ground else 0.0
+
     @cached_property
     def photos(self) -> dict[int, Amounts]:
         """What each photo without a place shows, by its index among the samples."""
@@ -98,11 +106,20 @@ class Overview:
             parts.append(replace(own, sample=np.full(len(own), number)))
         return Seen.join([each[_are_weeds(each)] for each in parts])
 
-    @property
+    @cached_property
     def rows(self) -> Lines:
         """The crop rows of all the samples."""
         placed = [self.ground.rows] if self.ground else []
         return Lines.join([*placed, *(self.samples[n].rows for n in self.photos)])
+
+    def along_rows(self, figure: str) -> float:
+        """The mean over their length of a column of rows.csv, if most of that length has it."""
+        values, lengths = self.rows.column(figure), np.nan_to_num(self.rows.column("length_m"))
+        lengths = lengths if lengths.any() else np.nan_to_num(self.rows.column("length_px"))
+        known = np.isfinite(values)
+        if lengths[known].sum() <= lengths.sum() / 2:
+            return np.nan
+        return float(np.average(values[known], weights=lengths[known]))
 
     @property
     def gaps(self) -> Lines:
@@ -113,11 +130,14 @@ class Overview:
     @cached_property
     def spots(self) -> Spots | None:
         """None if nothing has a place."""
-        parts, places, cells, side = [], [np.zeros((0, 2))], 0, 0.0
+        west, south, east, north = self.ground.surveyed.bounds if self.ground else (0, 0, 0, 0)
+        return self.spots_of(round_up(max(0.5, max(east - west, north - south) / CELLS_ACROSS)))
+
+    def spots_of(self, side: float) -> Spots | None:
+        """With cells of some size."""
+        parts, places, cells = [], [np.zeros((0, 2))], 0
         of_weed = np.full(len(self.weeds), -1)
         if ground := self.ground:
-            west, south, east, north = ground.surveyed.bounds
-            side = round_up(max(0.5, max(east - west, north - south) / CELLS_ACROSS))
             amounts, middles, owners = ground.squares(side)
             shown = amounts.area_m2 >= SLIVER * np.quantile(amounts.area_m2, 0.9)
             parts, places, cells = [amounts[shown]], [middles[shown]], int(shown.sum())
@@ -144,17 +164,20 @@ class Overview:
 
     @cached_property
     def worst(self) -> list[int]:
-        """The indices of the weediest spots, no two of which are neighbouring cells."""
+        """The indices of the weediest spots, of which no two cells are close together."""
         if self.spots is None:
             return []
         amounts, places, cells, side, _ = self.spots
         badness = amounts.cover("weeds") if self.goes_by_cover else amounts.density("weeds")
         chosen: list[int] = []
-        while len(chosen) < MOST_SPOTS and badness.max() > 0:
+        least = badness.max() / 4
+        while len(chosen) < MOST_SPOTS and badness.max() > least:
             chosen.append(worst := int(badness.argmax()))
             badness[worst] = 0
             if worst < cells:
-                badness[:cells][np.abs(places[:cells] - places[worst]).max(axis=1) < 1.5 * side] = 0
+                badness[:cells][
+                    np.abs(places[:cells] - places[worst]).max(axis=1) < APART * side
+                ] = 0
         return chosen
 
 

@@ -65,6 +65,11 @@ class Trial:
         """Those of the assessments in order, or one that is empty."""
         return list(dict.fromkeys(each.date for each in self.assessments))
 
+    @property
+    def last_date(self) -> str:
+        """The last one on which any plot was measured."""
+        return [each.date for each in self.assessments if each.amounts][-1]
+
 
 def _plot_row(each: Assessment) -> Row:
     row: Row = dict.fromkeys(MEASURES, np.nan) | {

@@ -15,9 +15,9 @@ from weedscout.scouting.trial import Trial
 
 HEADS = {
     "weeds_per_m2": "Weeds per m²",
-    "weeds_cover": "Weed cover, %",
-    "control_percent": "Control by count, %",
-    "control_cover_percent": "Control by cover, %",
+    "weeds_cover": "Weed cover (%)",
+    "control_percent": "Control by count (%)",
+    "control_cover_percent": "Control by cover (%)",
     "grass_per_m2": "Grass per m²",
     "broadleaf_per_m2": "Broadleaf per m²",
     "crop_per_m2": "Crop per m²",
@@ -128,7 +128,7 @@ def _bars(trial: Trial, column: str) -> str:
 
 def _course(trial: Trial, column: str) -> str:
     names = list(dict.fromkeys(row["treatment"] for row in trial.treatments))
-    axes = reporting.new_plot("", HEADS[column], (5.4, 3.4 + 0.22 * (len(names) // 2)))
+    axes = reporting.new_plot("", HEADS[column], (5.4, 3.6 + 0.22 * (len(names) // 2)))
     days, lines = _time_axis(axes, trial.dates), []
     for name, marker in zip(names, cycle("osD^v"), strict=False):
         rows = [row for row in trial.treatments if row["treatment"] == name]

@@ -13,6 +13,7 @@ def amount(value: float | None) -> str:
     """To two significant figures, or in whole numbers."""
     if value is None or math.isnan(value):
         return NOTHING
+    value = float(f"{value:.2g}") if abs(value) < 10 else value
     decimals = min(3, max(0, 1 - math.floor(math.log10(abs(value))))) if value else 0
     return f"{value:,.{decimals}f}"
 

@@ -1,5 +1,6 @@
 """The JSON API, its guards, and the serve command."""
 
+import ast
 import re
 import signal
 import socket
@@ -7,15 +8,18 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import httpx
 import pytest
 from fastapi.testclient import TestClient
 
+import weedscout
 from weedscout.classes import COLOURS, NAMES, PLANT_CODES
 from weedscout.project import photos as photo_limits
 from weedscout.project import teaching
 from weedscout.web.app import create_app
+from weedscout.web.wording import in_page_terms
 
 
 def test_posting_a_photo_gives_its_plants_and_keeps_nothing(client, project, photos):
@@ -51,12 +55,33 @@ def test_the_page_uses_the_colours_of_the_overlays(client):
         ("POST", "photos/1/cuts", {"content": b" " * 4_000_001}, 413, "4 MB"),
         ("POST", "photos/1/undo", {}, 422, "nothing to undo"),
         ("GET", "map", {}, 422, "no map to make"),
-        ("GET", "map/spray?rate=-1", {}, 422, "rate"),
+        ("GET", "map/spray?rate=-1", {}, 422, "“Rate” must lie between"),
+        ("PATCH", "project", {"json": {"spraying": {"terminal": "x"}}}, 422, "no terminal"),
+        ("PATCH", "project", {"json": {"spraying": {"cell": "NaN"}}}, 422, "“Cell width” must"),
+        ("PATCH", "photos", {"json": {"photos": [1], "pitch": 5}}, 422, "“Pitch” must"),
+        ("PUT", f"sidecars?group={'0' * 16}&ending=.exe", {}, 422, "ending"),
     ],
 )
 def test_bad_requests_get_a_message(client, method, path, body, status, words):
     answer = client.request(method, f"/api/{path}", **body)
     assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
+
+
+def test_no_message_of_the_library_reaches_the_page_with_a_flag():
+    root = Path(weedscout.__file__).parent
+    texts = [
+        node.value
+        for package in ("aerial", "geo", "images", "project", "stand")
+        for file in (root / package).rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text("utf-8")))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    ]
+    messages = [text for text in texts if re.search(r"(^|[ (])--[a-z]", text)]
+    assert len(messages) > 40
+    assert [text for text in map(in_page_terms, messages) if re.search("--[a-z]", text)] == []
+    assert in_page_terms("a--b.jpg (--c.jpg): give --height METRES") == (
+        "a--b.jpg (--c.jpg): give “Height” under Flights"
+    )
 
 
 @pytest.mark.parametrize("declared", [True, False])

@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import json
 import os
 import re
 import shutil
@@ -10,17 +11,19 @@ import zipfile
 import cv2
 import numpy as np
 import pytest
-import shapely
+import rasterio
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import weedscout
 from weedscout.classes import CROP, GRASS, NO_DATA, WEED
+from weedscout.geo.stick import write_shapefile
 from weedscout.labels import read_dataset
 from weedscout.project import Pick, Project, spraying
 
 PATIENCE_MS = 120_000
 DESKTOP = {"viewport": {"width": 1200, "height": 800}}
-PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 320, "height": 568}, "has_touch": True, "is_mobile": True}
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -107,17 +110,28 @@ def drag(page, start, end):
     page.mouse.up()
 
 
-def drop(page, name, contents):
+def drop(page, files):
+    """`files` maps names to contents."""
     transfer = page.evaluate_handle(
-        """([name, text]) => {
+        """(files) => {
           const transfer = new DataTransfer();
-          const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-          transfer.items.add(new File([bytes], name));
+          for (const [name, text] of files) {
+            const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+            transfer.items.add(new File([bytes], name));
+          }
           return transfer;
         }""",
-        [name, base64.b64encode(contents).decode()],
+        [(name, base64.b64encode(contents).decode()) for name, contents in files.items()],
     )
     page.dispatch_event("main", "drop", {"dataTransfer": transfer})
+
+
+def assert_nothing_is_clipped(page):
+    clipped = """() => [...document.querySelectorAll(
+        "main, .panel, .card, #steps, #steps a, .title-bar, .title-bar h1, .tools")]
+      .filter((each) => each.scrollWidth > each.clientWidth + 1)
+      .map((each) => each.className || each.tagName)"""
+    assert page.evaluate(clipped) == []
 
 
 def deepest(area):
@@ -127,7 +141,7 @@ def deepest(area):
     return np.array(cv2.minMaxLoc(cv2.distanceTransform(inner, cv2.DIST_L2, 3))[3])
 
 
-def test_adding_photos_by_dialog_folder_and_drop(serve, open_page, photos, tmp_path):
+def test_adding_photos_by_dialog_folder_and_drop(serve, open_page, photos, run, tmp_path):
     page = open_page(serve(tmp_path / "project"))
     expect(button(page, "Try the demo field")).to_be_visible()
     name = '<img src=x onerror="throw 1">.jpg'
@@ -150,13 +164,13 @@ def test_adding_photos_by_dialog_folder_and_drop(serve, open_page, photos, tmp_p
     dialog.value.set_files(tmp_path / "north")
     expect(page.locator(".photo-card")).to_have_count(2)
 
-    drop(page, "dropped.jpg", photos[2].read_bytes())
+    drop(page, {"dropped.jpg": photos[2].read_bytes()})
     expect(page.locator(".photo-card h2")).to_have_text([name, "north/images/a.jpg", "dropped.jpg"])
     expect(page.locator(".photo-card table")).to_have_count(3)
     counts = Project(tmp_path / "project").results.get(3).scene.counts()
     expect(page.locator(".photo-card").nth(1).locator("td").first).to_have_text(str(counts["crop"]))
 
-    drop(page, "again.jpg", photos[2].read_bytes())
+    drop(page, {"again.jpg": photos[2].read_bytes()})
     expect(page.locator(".notice")).to_contain_text("again.jpg (as dropped.jpg)")
 
     button(page, "Remove dropped.jpg").click()
@@ -169,6 +183,21 @@ def test_adding_photos_by_dialog_folder_and_drop(serve, open_page, photos, tmp_p
     expect(page.get_by_text("Removed 2 photos")).to_be_visible()
     button(page, "Undo").click()
     expect(page.locator(".photo-card table")).to_have_count(2)
+
+    page.get_by_role("radio", name="None").check()
+    expect(page.locator(".stat b").first).to_have_text("0")
+    step(page, "Download")
+    words = {
+        "PHOTOS": photos[0],
+        "out": tmp_path / "out",
+        "model.onnx": download(page, "model.onnx"),
+    }
+    command = [words.get(word, word) for word in page.locator(".command").inner_text().split()]
+    assert run(*command[1:], "--threads", 1).status == 0
+    expect(page.get_by_text("It knows nothing of your corrections")).to_be_visible()
+    [detected] = csv.DictReader((tmp_path / "out/summary.csv").read_text().splitlines())
+    counts = Project(tmp_path / "project").results.get(1).scene.counts()
+    assert counts == {name: int(detected[f"{name}_count"]) for name in counts}
 
 
 def test_looking_and_correcting_through_a_reload_a_second_tab_and_a_killed_server(
@@ -275,6 +304,7 @@ def test_reviewing_teaching_and_downloading(
     expect(page.get_by_role("row", name="Crop called crop")).to_contain_text(
         re.compile(r"\d of \d")
     )
+    expect(page.locator(".held-out svg path").first).to_have_attribute("d", re.compile("^M"))
     server.kill()
     server.start()
     page.reload()
@@ -297,37 +327,118 @@ def test_reviewing_teaching_and_downloading(
     expect(page.get_by_role("listitem").filter(has_text="In use")).to_contain_text("Bundled")
 
 
-def test_the_spray_map_of_an_orthomosaic(serve, open_page, mosaic, tmp_path):
-    page = open_page(serve(tmp_path / "project"), "map")
-    page.get_by_role("link", name="Add imagery").click()
-    with page.expect_file_chooser() as dialog:
-        button(page, "Add photos").click()
-    dialog.value.set_files(mosaic)
-    expect(page.locator(".photo-card table")).to_have_count(1)
+def test_the_spray_map_of_an_orthomosaic(serve, open_page, field, mosaic):
+    server = serve(field.folder)
+    page = open_page(server)
+    page.evaluate("""localStorage.setItem("weedscout/field/spraying", '{"rate": "150"}')""")
     step(page, "Spray map")
+    expect(page.get_by_label("Rate")).to_have_value("150")  # as release 0.1.0 kept it
     sprayed = page.get_by_role("row", name="Shapefile").get_by_role("cell").first
     expect(sprayed).to_have_text(re.compile(r"^\d\d\.\d m²"))
-    page.get_by_label("Cell").fill("0.1")
+    expect(page.locator(".map-notes")).to_contain_text("No boundary was given")
+    page.get_by_label("Cell width").fill("0,1")
     page.get_by_label("Margin").fill("0")
     expect(sprayed).to_have_text(re.compile(r"^[0-5]\.\d m²"))
 
     page.get_by_label("Rate").fill("0")
-    expect(page.get_by_role("alert")).to_contain_text("Rate must lie between")
+    expect(page.get_by_role("alert")).to_contain_text("“Rate” must lie between")
     expect(button(page, "Download the prescription")).to_be_disabled()
-    page.get_by_label("Rate").fill("123")
+    page.get_by_label("Rate").fill("187.08")
+    expect(button(page, "Download the prescription")).to_be_enabled()
+    page.get_by_label("Units").select_option("gal/ac")
+    expect(page.get_by_label("Rate")).to_have_value("20")
+    page.get_by_label("Grass threshold").fill("0.1 %")
     page.get_by_label("ISOXML version").select_option("3")
-    step(page, "Photos")
-    step(page, "Spray map")
-    expect(sprayed).to_be_visible()
+    page.get_by_label("Terminal").select_option("DJI Agras")
+    expect(page.get_by_role("alert")).to_contain_text("so it needs a boundary")
+
+    page = open_page(server, "map")  # in another browser
+    button(page, "Draw it").click()
+    screen = page.get_by_role("application")
+    for x, y in ((150, 100), (700, 100), (700, 560), (150, 560)):
+        screen.click(position={"x": x, "y": y})
+    button(page, "Finish").click()
+    expect(page.locator(".chosen-file")).to_have_text("drawn.geojson")
+    expect(page.locator(".spray-figures tr")).to_have_count(2)
+    to_mix = page.get_by_role("row", name="Raster").get_by_role("cell").nth(1).inner_text()
     with zipfile.ZipFile(download(page, "Download the prescription")) as archive:
         assert b'VersionMajor="3"' in archive.read("TASKDATA/TASKDATA.XML")
-        assert re.search(r'"rate": 123\b', archive.read("summary.json").decode())
+        assert "stick/DJI/Rx/field_weeds.tif" in archive.namelist()
+        written = json.loads(archive.read("summary.json"))
+    assert f"takes {to_mix}." in written["notes"][0]
+    assert [written["options"][name] for name in ("rate", "grass_threshold")] == [20, "0.1%"]
 
-    expect(page.locator(".map-notes")).to_contain_text("No boundary was given")
-    ground = spraying.survey(Project(tmp_path / "project")).ground
+    screen.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("field.tif")
+    x, y = map(int, page.url.rpartition("/")[2].split(","))
+    assert (x, y) == pytest.approx(np.divide(field.photos.get(1).size, 2), abs=150)
+
+    # A second field, far off: a picture with a world file, and one shapefile for the farm.
+    with rasterio.open(mosaic) as source:
+        pixels, crs = source.read(window=((0, 448), (400, 1000))), source.crs.to_wkt().encode()
+    picture = cv2.imencode(".png", np.moveaxis(pixels[::-1], 0, -1))[1].tobytes()
+    world = b"0.001\n0\n0\n-0.001\n509000\n5300000\n"
+    drop(page, {"far.PGW": world, "far.png": picture, "far.prj": crs, "lost.tfw": world})
+    expect(page.locator(".failures li")).to_contain_text("lost.tfwadd it together with")
+    expect(page.locator(".photo-card table")).to_have_count(2)
+    near, far = (each.ground.envelope for each in spraying.survey(field).footprints)
+    farm = field.store.scratch() / "farm.shp"
+    write_shapefile(farm, np.array([near, far]), "name", np.array(["Home", "Far"], object))
+    drop(page, {part.name: part.read_bytes() for part in farm.parent.glob("farm.*")})
+    page.get_by_role("dialog").get_by_label("Far").check()
+    button(page, "Use these").click()
+    expect(page.locator(".chosen-file")).to_have_text("farm.shp")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.get_by_label("field.tif").uncheck()
+    expect(button(page, "Download the prescription")).to_be_enabled()
+    expect(page.locator(".map-notes")).not_to_contain_text("Weeds outside the boundary")
+    screen.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("far.png")
+
+
+def test_a_flight_is_placed_and_a_photo_scaled(serve, open_page, project, data, tmp_path):
+    with Image.open(min((data / "drone/maize-oblique").iterdir())) as photo:
+        metadata = {name: photo.info[name] for name in ("exif", "xmp")}
+        photo.reduce(4).save(tmp_path / "low.jpg", **metadata)
+    project.photos.add(tmp_path / "low.jpg")
+    page = open_page(serve(project.folder), "map")
+    expect(page.locator(".empty")).to_contain_text("give “Height” under Flights")
+    page.get_by_role("link", name="Go to Flights").click()
+    expect(page.locator(".photo-card .flag")).to_have_text(["Not on the map"])
+    assert "--" not in page.locator("main").inner_text()
+
+    flight = page.locator(".flights li").last
+    flight.get_by_label("Height").fill("6,5")
+    flight.get_by_label("Heading from").select_option("A number")
+    flight.get_by_role("textbox", name="Heading").fill("90")
+    flight.get_by_label("Pitch").fill("-95")
+    button(flight, "Apply").click()
+    expect(flight.get_by_role("alert")).to_contain_text("“Pitch” must lie between")
+    flight.get_by_label("Pitch").fill("-90")
+    button(flight, "Apply").click()
+    expect(flight).to_contain_text("too coarse for weeds of 4 cm")
+    flight.get_by_label("Smallest weed").fill("15")
+    page.keyboard.press("Enter")
+    expect(flight).to_contain_text("1 photo, on the map")
+    assert [each.promise.smallest_weed_cm for each in project.photos.all()] == [4, 4, 4, 15]
+    step(page, "Spray map")
+    expect(page.locator(".map-notes")).to_contain_text("entered: height 6.5 m, heading 90")
+
     step(page, "Photos")
-    drop(page, "north.geojson", shapely.to_geojson(ground.envelope).encode())
-    expect(page.locator(".chosen-file")).to_have_text("north.geojson")
+    page.get_by_role("link", name="plot-1.jpg").click()
+    size = project.photos.get(1).size
+    screen = on_screen(page, size)
+    button(page, "Scale").click()
+    drag(page, screen(np.array([100, 200])), screen(np.array([500, 200])))
+    page.get_by_label("Length").fill("500")
+    button(page, "Set the scale").click()
+    expect(page.get_by_role("alert")).to_contain_text("too coarse")
+    page.get_by_label("Length").fill("60")
+    page.get_by_label("Also for the 2 other photos").check()
+    button(page, "Set the scale").click()
+    expect(page.locator(".density")).to_contain_text("by the length that you gave")
+    area = project.results.get(3).tally.density.area_m2
+    assert area == pytest.approx(np.prod(size) * 0.0015**2, rel=0.02)
 
 
 def test_correcting_a_vast_orthomosaic(serve, open_page, vast):
@@ -403,6 +514,9 @@ def test_review_leaves_the_work_of_another_tab_alone(serve, open_page, project):
     expect(page.get_by_text("Corrected elsewhere").filter(visible=True)).to_have_count(1)
     assert class_of(other) == code
     expect(page.locator(".notice")).to_have_count(0)
+    project.photos.remove(first["photo"])
+    left = [each for each in rest if each["photo"] != first["photo"]]
+    expect(page.locator(".plant-card")).to_have_count(len(left))
 
 
 def test_the_viewer_says_what_happened_and_keeps_following(serve, open_page, project):
@@ -414,7 +528,7 @@ def test_the_viewer_says_what_happened_and_keeps_following(serve, open_page, pro
     page.locator(f".filter[data-class={plant['class']}] input").uncheck()
     page.goto(f"{server.link}#/photo/1/{plant['point'][0]},{plant['point'][1]}")
     expect(page.locator(".selection")).to_contain_text("Selected")
-    page.keyboard.press("f")
+    page.get_by_role("slider", name="Opacity").press("f")
     page.keyboard.press("s")
     drag(page, screen(bare - 5), screen(bare + 5))
     expect(page.get_by_text("That line split nothing")).to_be_visible()
@@ -430,6 +544,7 @@ def test_the_viewer_says_what_happened_and_keeps_following(serve, open_page, pro
     project.results.sensitivity = 0.2
     expect(slider).to_have_value("0.2")
 
+    project.store.set("teaching", True)
     server.kill()
     with page.expect_event("requestfailed", lambda request: "/2/tiles/" in request.url):
         page.keyboard.press("]")
@@ -437,30 +552,15 @@ def test_the_viewer_says_what_happened_and_keeps_following(serve, open_page, pro
     page.wait_for_timeout(500)
     with page.expect_response(lambda answer: "/2/tiles/" in answer.url):
         server.start()
+    expect(page.locator(".notice")).to_contain_text("Teaching failed. The server stopped")
     expect(count_of(page, "crop")).to_have_text(re.compile(r"\d"))
-
-
-def test_scrolling_from_the_slider_on_a_phone_changes_nothing(serve, open_page, project):
-    page = open_page(serve(project.folder), "photo/1", device=PHONE)
-    expect(count_of(page, "crop")).to_have_text(re.compile(r"\d"))
-    slider, panel = page.get_by_role("slider", name="Sensitivity"), page.locator(".panel")
-    slider.scroll_into_view_if_needed()
-    box, before = slider.bounding_box(), panel.evaluate("(panel) => panel.scrollTop")
-    x, y = box["x"] + 0.9 * box["width"], box["y"] + box["height"] / 2
-    touch = page.context.new_cdp_session(page)
-    for kind, up in [("Start", 0), *(("Move", each) for each in range(10, 90, 10)), ("End", None)]:
-        points = [] if up is None else [{"x": x, "y": y - up}]
-        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
-    page.wait_for_timeout(1000)
-    assert panel.evaluate("(panel) => panel.scrollTop") > before
-    assert (slider.input_value(), project.results.sensitivity) == ("0.5", 0.5)
 
 
 def test_correcting_by_keyboard_alone(serve, open_page, project):
     page = open_page(serve(project.folder))
     link = page.get_by_role("link", name="plot-1.jpg")
     expect(link).to_be_visible()
-    for _ in range(9):
+    for _ in range(12):
         page.keyboard.press("Tab")
     expect(link).to_be_focused()
     page.keyboard.press("Enter")
@@ -478,23 +578,47 @@ def test_correcting_by_keyboard_alone(serve, open_page, project):
 def test_the_demo_field_on_a_phone(serve, open_page, tmp_path):
     page = open_page(serve(tmp_path / "project"), device=PHONE)
     button(page, "Try the demo field").tap()
-    expect(page.locator(".photo-card table")).to_have_count(6)
+    page.get_by_role("link", name="See its spray map").tap()
+    saving = page.get_by_role("row", name="Shapefile").get_by_role("cell").last
+    expect(saving).to_have_text(re.compile(r"^\d\d\.\d%"))
+    assert_nothing_is_clipped(page)
     for name, landmark in [
         ("Review", ".plant-card"),
         ("Teach", ".stats"),
-        ("Spray map", ".empty"),
         ("Download", ".downloads"),
         ("Photos", ".photo-card"),
     ]:
         step(page, name)
         expect(page.locator(landmark).first).to_be_visible()
-        assert page.locator("main").evaluate("(main) => main.scrollWidth") <= 375
+        assert_nothing_is_clipped(page)
 
-    page.get_by_role("link", name="demo-field-1.jpg").tap()
+    link = page.get_by_role("link", name="demo-field-1.jpg")
+    link.tap()
     project = Project(tmp_path / "project")
     scene = project.results.get(1).scene
-    plant = deepest(scene.mask > 0)
-    page.touchscreen.tap(*on_screen(page, scene.size)(plant))
+    screen, plant = on_screen(page, scene.size), deepest(scene.mask > 0)
+    slider, panel = page.get_by_role("slider", name="Sensitivity"), page.locator(".panel")
+    expect(page.locator(".stand")).to_contain_text("3 rows")
+    assert_nothing_is_clipped(page)
+    for together in (count_of(page, "crop"), slider):
+        expect(together).to_be_in_viewport(ratio=1, timeout=1000)
+
+    box = slider.bounding_box()
+    x, y = box["x"] + 0.9 * box["width"], box["y"] + box["height"] / 2
+    touch = page.context.new_cdp_session(page)
+    for kind, up in [("Start", 0), *(("Move", each) for each in range(10, 90, 10)), ("End", None)]:
+        points = [] if up is None else [{"x": x, "y": y - up}]
+        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    page.wait_for_timeout(1000)
+    assert panel.evaluate("(panel) => panel.scrollTop") > 0
+    assert (slider.input_value(), project.results.sensitivity) == ("0.5", 0.5)
+
+    page.touchscreen.tap(*screen(plant))
     with saved(page, "/marks"):
         button(page, "Not a plant").tap()
     assert project.results.get(1).scene.mask[plant[1], plant[0]] == 0
+    page.set_viewport_size({"width": 568, "height": 320})
+    assert page.locator(".stage").bounding_box()["height"] > 230
+    page.set_viewport_size(PHONE["viewport"])
+    page.go_back()
+    expect(link).to_be_in_viewport()

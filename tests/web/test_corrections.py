@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from weedscout.aerial.placing import Placing
+from weedscout.aerial.sight import Sight
 from weedscout.aerial.viewpoint import Viewpoint
 from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, SOIL
 from weedscout.grid import resize_codes
@@ -36,7 +37,9 @@ def seen(*boxes, size=SIZE, grid=SIZE, numbers=None, stems=None):
 
 
 def result_of(observation, *corrections, sensitivity=0.5):
-    sighting = PhotoSighting(PhotoSighting.arrays_of(observation.scene()), Path(), Viewpoint())
+    sighting = PhotoSighting(
+        PhotoSighting.arrays_of(Sight(observation.scene(), None, None)), Path(), Viewpoint()
+    )
     record = PhotoRecord(1, "a.jpg", "a.jpg", sighting.size, None, 0, False, Placing())
     stored = [decode(*encode(each)) for each in corrections]
     return Result(record, Layer(sighting).then(stored), sensitivity)

@@ -21,14 +21,17 @@ from weedscout.aerial.tiles import TILE_PX
 from weedscout.classes import CROP, GRASS, NO_DATA, SOIL, WEED
 from weedscout.errors import WeedscoutError
 from weedscout.geo.geopackage import read_survey
-from weedscout.geo.prescription import SprayOptions, prescribe
+from weedscout.geo.prescription import prescribe
 from weedscout.labels import read_dataset
 from weedscout.project import Pick, Project, exports, spraying, teach
+from weedscout.project.boundary import set_boundary
+from weedscout.project.spray_settings import SpraySettings
+from weedscout.project.weed_map import spot_at, weed_map
 from weedscout.tiling import Window
 from weedscout.web.app import create_app
 
 SETTINGS = {"rate": 150, "cell": 0.1, "margin": 0, "direction": 30}
-OPTIONS = SprayOptions(**SETTINGS)
+OPTIONS = SpraySettings(**SETTINGS)
 
 
 @pytest.fixture
@@ -65,16 +68,19 @@ def sprayed_ha(project):
 
 def test_detect_prescribe_and_the_page_give_one_set_of_figures(run, mosaic, page, tmp_path):
     out, maps = tmp_path / "out", tmp_path / "maps"
-    flags = [part for name, value in SETTINGS.items() for part in (f"--{name}", value)]
+    settings = SETTINGS | {"units": "gal/ac", "terminal": "john-deere", "grass_threshold": "0.01%"}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     assert run("detect", mosaic, "-o", out, "--sensitivity", 0.6, "--threads", 1).status == 0
     assert run("prescribe", out, "-o", maps, *flags).status == 0
-    page.patch("/api/project", json={"sensitivity": 0.6})
+    page.patch("/api/project", json={"sensitivity": 0.6, "spraying": settings})
 
     plants = rows_of((out / "plants.csv").read_text())
     assert len(plants) > 20
     assert rows_of(page.get("/api/downloads/plants.csv").text, "checked") == plants
     [summary] = rows_of((out / "summary.csv").read_text(), "output", "model")
     assert rows_of(page.get("/api/downloads/summary.csv").text, "output", "model") == [summary]
+    for table in ("rows.csv", "gaps.csv"):
+        assert page.get(f"/api/downloads/{table}").content == (out / table).read_bytes()
     shown = page.get("/api/photos/1/plants").json()
     assert [each["area_px"] for each in shown["plants"]] == [int(p["area_px"]) for p in plants]
     [card] = page.get("/api/project").json()["photos"]
@@ -83,15 +89,18 @@ def test_detect_prescribe_and_the_page_give_one_set_of_figures(run, mosaic, page
         assert round(shown["cover"][name], 6) == float(summary[f"{name}_cover"])
 
     prescribed = json.loads((maps / "summary.json").read_text())
-    archive = page.get("/api/downloads/prescription.zip", params=SETTINGS).content
+    archive = page.get("/api/downloads/prescription.zip").content
     with zipfile.ZipFile(io.BytesIO(archive)) as files:
         downloaded = json.loads(files.read("summary.json"))
         assert files.read("geojson/weeds.geojson") == (maps / "geojson/weeds.geojson").read_bytes()
     assert downloaded["model"].split()[-1] == prescribed["model"].split()[-1]
     assert downloaded | {"files": 0, "model": 0} == prescribed | {"files": 0, "model": 0}
-    drawn, written = page.get("/api/map/spray", params=SETTINGS).json(), prescribed["maps"]["all"]
+    drawn, written = page.get("/api/map/spray").json(), prescribed["maps"]["all"]
     assert round(drawn["maps"]["all"]["litres"], 3) == written["litres"] > 0
     assert round(drawn["maps"]["all"]["isoxml"]["litres"], 3) == written["isoxml_litres"]
+    assert drawn["notes"][0] == prescribed["notes"][0] and "John Deere" in drawn["notes"][0]
+    doubled = page.get("/api/map/spray", params={"rate": 300}).json()["maps"]["all"]
+    assert doubled["litres"] == pytest.approx(2 * drawn["maps"]["all"]["litres"])
 
 
 def test_ground_that_was_not_seen_is_sprayed_as_the_commands_spray_it(run, mosaic, tmp_path):
@@ -123,7 +132,7 @@ def test_ground_that_was_not_seen_is_sprayed_as_the_commands_spray_it(run, mosai
     assert shaded.covers(shapely.box(600, 0, 1200, 448)) and shaded.bounds[0] > 400
 
     shown = spraying.prescription(project, OPTIONS)
-    written = prescribe(read_survey(tmp_path / "out"), OPTIONS)
+    written = prescribe(read_survey(tmp_path / "out"), OPTIONS.options)
     assert shown.unsurveyed_ha == pytest.approx(written.unsurveyed_ha)
     assert shown.unsurveyed_ha > 2.3 * 1.2 * 0.448 / 1e4
     assert any(
@@ -136,7 +145,7 @@ def test_a_plant_on_a_tile_border_that_is_marked_as_crop_is_not_sprayed(field, b
     field.edit.mark(1, [Pick(*plant["point"])], CROP)
     clear_weeds(field)
     field.edit.mark(1, [Pick(*plant["point"])], WEED)
-    assert sprayed_ha(field) > 0 and sum(spraying.weed_map(field)["counts"].values()) == 1
+    assert sprayed_ha(field) > 0 and sum(weed_map(field)["counts"].values()) == 1
     field.edit.mark(1, [Pick(*plant["point"])], CROP)
     assert sprayed_ha(field) == 0
     assert on_border(field, border)["outline"] == plant["outline"]
@@ -227,9 +236,9 @@ def test_a_boundary_adds_unsurveyed_ground_and_one_elsewhere_is_refused(field, t
         (tmp_path / "b.geojson").write_text(json.dumps(shapely.geometry.mapping(geometry)))
         return tmp_path / "b.geojson"
 
-    spraying.set_boundary(field, boundary(spraying.survey(field).ground.buffer(2e-5)))
+    set_boundary(field, boundary(spraying.survey(field).ground.buffer(2e-5)))
     with pytest.raises(WeedscoutError, match=r"^b\.geojson: "):
-        spraying.set_boundary(field, boundary(shapely.box(1, 1, 1.001, 1.001)))
+        set_boundary(field, boundary(shapely.box(1, 1, 1.001, 1.001)))
     assert spraying.prescription(field, OPTIONS).unsurveyed_ha > 0
 
 
@@ -242,9 +251,9 @@ def test_a_coarse_mosaic_is_taken_once_the_project_looks_for_larger_weeds(mosaic
     ) as f:
         f.write(pixels)
     project = Project(tmp_path / "project", threads=1)
-    assert "--smallest-weed 6" in project.photos.add(tmp_path / "a.tif")[0].error
-    project.photos.promise = Promise(6)
     project.photos.add(tmp_path / "a.tif")
+    assert "--smallest-weed 6" in project.summaries.up_to_date()[0].error
+    project.photos.adjust([1], promise=Promise(6))
     assert spraying.survey(project).smallest_weed_cm == 6
     project.photos.promise = Promise(4)
     assert project.summaries.up_to_date()[0].error.startswith("too coarse")
@@ -261,4 +270,11 @@ def test_a_given_height_places_a_flight_and_no_later_one(data, tmp_path):
     later.photos.add(min((data / "drone/nadir-park").iterdir()))
     low, high = later.summaries.up_to_date()
     assert low.placed and high.error.startswith("too coarse")
-    assert spraying.survey(later).ground.area > 0
+    assert low.record.flight != high.record.flight
+
+    placed = later.summaries.place(low)
+    ground = shapely.contains_xy(placed.ground, placed.longitude, placed.latitude)
+    for index in np.flatnonzero(ground)[[0, -1]]:
+        spot = spot_at(later, placed.longitude[index], placed.latitude[index])
+        centre = (placed.plants.x[index], placed.plants.y[index])
+        assert (spot["x"], spot["y"]) == pytest.approx(centre, abs=1.01)

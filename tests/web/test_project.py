@@ -10,10 +10,13 @@ import pytest
 from PIL import Image
 
 import weedscout
-from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, SOIL
+from weedscout.classes import BROADLEAF, CODES, CROP, GRASS, NO_DATA, SOIL
 from weedscout.labels import read_dataset
 from weedscout.models import BUNDLED
 from weedscout.project import Pick, Project, ProjectError, exports, teach, teaching
+from weedscout.project.spray_settings import change_spray_settings, spray_settings
+from weedscout.stand.crop import Sowing
+from weedscout.synthetic import draw_field
 
 
 def class_at(project, photo, plant):
@@ -167,6 +170,76 @@ def test_a_stroke_that_starts_on_a_plant_of_its_class_adds_to_it(project, larges
     x, y = plant["point"]
     project.edit.brush(1, [(x, y)], 1, before.code[plant["plant"] - 1].item())
     assert project.results.get(1).table.counts() == before.counts()
+
+
+def test_on_a_crowded_photo_a_correction_changes_only_its_plant(data, tmp_path):
+    project = Project(tmp_path, threads=1)
+    project.photos.add(min((data / "maize/at-oblique/images").iterdir()))
+    table = project.results.get(1).table
+
+    def change(place, *codes, brush=False):
+        """Correct the plant nearest to a place."""
+        before = project.results.get(1).plants()
+        plant = min(before, key=lambda each: np.hypot(*np.subtract(each["point"], place)))
+        if brush:
+            project.edit.brush(1, [plant["point"]], 1, CODES[plant["class"]])
+        for code in codes:
+            project.edit.mark(1, [Pick(*plant["point"])], code)
+        after = project.results.get(1).plants()
+        [changed] = [each for each in after if each not in before]
+        assert (changed["plant"], changed["checked"]) == (plant["plant"], True)
+        assert (CODES[changed["class"]], len(after)) == (codes[-1], len(table))
+
+    change((335, 211), GRASS, brush=True)
+    change((1189, 707), CROP, BROADLEAF)
+    change((1367, 1148), CROP)
+
+
+def test_the_stand_follows_corrections_and_the_crop(tmp_path):
+    Image.fromarray(draw_field(1, (1000, 1500))[0]).save(tmp_path / "rows.png")
+    project = Project(tmp_path / "project", threads=1)
+    project.results.sowing = Sowing("rows", 0.5)
+    project.photos.add(tmp_path / "rows.png")
+
+    def stand():
+        return project.results.get(1).rows.overall()
+
+    before = stand()
+    assert before.rows == 2 and before.plants_per_m == pytest.approx(1 / 0.165, rel=0.25)
+    sown = [
+        each for each in project.results.get(1).plants() if each["row"] and each["class"] == "crop"
+    ]
+    project.edit.mark(1, [Pick(*each["point"]) for each in sown], CROP)
+    assert stand() == before
+    lost = [each for each in sown if each["row"] == 1 and 500 < each["stem_y"] < 1000]
+    project.edit.mark(1, [Pick(*each["point"]) for each in lost], SOIL)
+    assert (stand().plants, stand().gaps) == (before.plants - len(lost), before.gaps + 1)
+    for each in lost:
+        project.edit.brush(1, [(each["stem_x"], each["stem_y"])], 10, CROP)
+    assert stand().gaps == before.gaps
+
+    project.results.sowing = Sowing("none")
+    [summary] = project.summaries.up_to_date()
+    assert (summary.stand["rows"], summary.counts["crop"]) == (0, summary.checked["crop"])
+
+
+def test_nothing_of_the_demo_mixes_into_real_work(project, photos, mark_some, tmp_path):
+    with project.store.write() as database:
+        database.execute("UPDATE photos SET demo = 1")
+    mark_some(project)
+    project.models.use(teach(project).id)
+    change_spray_settings(project.store, margin=0)
+    assert project.models.active.parent and len(project.summaries.counted()) == 3
+
+    Image.open(photos[0]).rotate(180).save(tmp_path / "real.jpg")
+    [real] = project.photos.add(tmp_path / "real.jpg")
+    assert [each.id for each in project.models.all()] == [project.models.active.id] == [1]
+    assert spray_settings(project.store).margin == 2
+    exports.write_summary(project, tmp_path / "summary.csv")
+    assert (tmp_path / "summary.csv").read_text().count(".jpg") == 1
+    assert {each["photo"] for each in project.summaries.least_certain()} == {real.id}
+    with pytest.raises(ProjectError, match="So far: 0 and 0"):
+        teach(project)
 
 
 def test_teaching_keeps_plants_out_and_never_touches_corrections(

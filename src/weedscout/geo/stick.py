@@ -13,7 +13,6 @@ from weedscout.geo.options import SHORT_NAMES
 from weedscout.geo.plain_paths import written_to
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.prescription import Prescription
-from weedscout.geo.survey import MapError
 from weedscout.geo.tangent_plane import metres_per_degree
 from weedscout.geo.terminals import STICK_FOLDER, Terminal
 
@@ -22,8 +21,7 @@ def write_stick(
     folder: Path, terminal: Terminal, prescription: Prescription, grids: TaskGrids
 ) -> None:
     """Add it to a prescription's `folder`, which holds the shapefiles and the ISOXML already."""
-    if terminal.boundary_folder and not prescription.has_boundary:
-        raise MapError(f"{terminal.title} flies the field's outline, so it needs --boundary")
+    terminal.require_boundary(prescription.has_boundary)
     maps = folder / STICK_FOLDER / terminal.folder
     if terminal.format == "isoxml":
         shutil.copytree(folder / "TASKDATA", maps)

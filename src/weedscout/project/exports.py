@@ -6,7 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from weedscout.batch.tables import PLACE_COLUMNS, SUMMARY_COLUMNS, plant_columns, summary_row
+from weedscout.aerial.tally import Density
+from weedscout.batch.tables import (
+    PLACE_COLUMNS,
+    STAND_FILES,
+    SUMMARY_COLUMNS,
+    plant_columns,
+    summary_row,
+    taken_row,
+)
 from weedscout.csv_files import Row, open_table
 from weedscout.files import atomic
 from weedscout.grid import resize_codes
@@ -24,27 +32,37 @@ def write_summary(project: Project, path: Path) -> None:
     """summary.csv: a row for each photo, orthomosaic or refused file."""
     model = {"model": project.models.label}
     with open_table(path, SUMMARY_COLUMNS) as write:
-        for each in project.summaries.up_to_date():
+        for each in project.summaries.counted():
             row: Row = {"image": each.record.name, "note": each.note, "error": each.error}
             if each.counts is not None and each.cover is not None:
-                row |= summary_row(each.record.name, each.record.size, each.counts, each.cover)
-                row["rows"] = each.rows
+                density = Density(**each.density) if each.density else None
+                row |= summary_row(
+                    each.record.name, each.record.size, each.counts, each.cover, density
+                )
+                row |= taken_row(each.date, each.position)
+                row["rows"] = each.stand and each.stand["rows"]
             write([row | model])
 
 
 def write_plants(project: Project, path: Path) -> None:
     """plants.csv, with one more column: whether the user has checked the plant."""
-    summaries = [each for each in project.summaries.up_to_date() if each.usable]
+    summaries = [each for each in project.summaries.counted() if each.usable]
     place_columns = PLACE_COLUMNS if any(each.placed for each in summaries) else ()
     with open_table(path, plant_columns(*place_columns, "checked")) as write:
         for summary in summaries:
             result = project.results.get(summary.record.id)
-            write(
-                {"image": summary.record.name, **row, "checked": int(checked)}
-                for row, checked in zip(
-                    (result.place() or result.table).rows(), result.checked, strict=True
-                )
-            )
+            for row in (result.place() or result.tally).rows():
+                checked = int(result.checked[row["plant"] - 1])
+                write([{"image": summary.record.name, **row, "checked": checked}])
+
+
+def write_stand(project: Project, path: Path, *, gaps: bool = False) -> None:
+    """rows.csv or, with `gaps`, gaps.csv."""
+    with open_table(path, STAND_FILES["gaps.csv" if gaps else "rows.csv"]) as write:
+        for each in project.summaries.counted():
+            if each.stand and each.stand["rows"]:
+                rows = project.results.get(each.record.id).rows
+                write({"image": each.record.name, **row} for row in (rows.gaps if gaps else rows))
 
 
 def write_labels(
@@ -58,7 +76,7 @@ def write_labels(
     corrected = set(project.history.corrected_photos())
     chosen = [
         (each.record, part)
-        for each in project.summaries.up_to_date()
+        for each in project.summaries.counted()
         if each.usable and (unchecked or each.record.id in corrected)
         for part in _parts(project.results.get(each.record.id), unchecked)
     ]

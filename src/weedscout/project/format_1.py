@@ -17,6 +17,7 @@ import numpy as np
 from weedscout.errors import PhotoError
 from weedscout.project.cell_sets import CellSet, Size, covering
 from weedscout.project.corrections import Complete, Correction, Cut, PlantMark, Stroke, encode
+from weedscout.project.intake import flight_of
 from weedscout.project.mosaics import mosaic_size
 from weedscout.project.names import free_name
 from weedscout.tiling import Window
@@ -26,6 +27,10 @@ ALTER TABLE photos ADD COLUMN mosaic INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE photos ADD COLUMN placing TEXT;
 ALTER TABLE photos ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE photos ADD COLUMN ground BLOB;
+ALTER TABLE photos ADD COLUMN flight TEXT;
+ALTER TABLE photos ADD COLUMN smallest_weed_cm REAL;
+ALTER TABLE photos ADD COLUMN demo INTEGER NOT NULL DEFAULT 0;
+UPDATE photos SET demo = 1 WHERE name GLOB 'demo-field-[1-6].jpg' AND width = 1280 AND height = 960;
 ALTER TABLE corrections RENAME COLUMN bitmap TO runs;
 UPDATE photos SET placing = (SELECT value FROM settings WHERE name = 'placing') WHERE sheet IS NULL;
 DELETE FROM settings WHERE name = 'placing';
@@ -87,6 +92,10 @@ def upgrade(database: sqlite3.Connection, folder: Path) -> None:
     for group in mosaics:
         _join_sheets(database, group[0], frames[group[0]["id"]].size)
     database.execute("ALTER TABLE photos DROP COLUMN sheet")
+    photos = "SELECT id, file FROM photos WHERE file NOT NULL AND NOT mosaic"
+    for photo, file in database.execute(photos).fetchall():
+        flight = flight_of(folder / "photos" / file)
+        database.execute("UPDATE photos SET flight = ? WHERE id = ?", (flight, photo))
 
 
 def _frames_of(sheets: list[sqlite3.Row], folder: Path) -> dict[int, _Frame]:

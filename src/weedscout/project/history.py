@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from weedscout.project.corrections import Correction, decode, encode
-from weedscout.project.store import ProjectError, Store
+from weedscout.project.store import COUNTED, ProjectError, Store
 
 
 class History:
@@ -32,10 +32,10 @@ class History:
         return self.corrections_in(self.steps(photo_id))
 
     def corrected_photos(self) -> list[int]:
-        """The photos with a correction in force, in the order in which work on them began."""
+        """The photos that count and have a correction in force, in the order of their first."""
         rows = self._store.rows(
             "SELECT photo FROM steps JOIN photos ON photos.id = photo "
-            "WHERE NOT undone AND NOT removed GROUP BY photo ORDER BY min(steps.id)"
+            f"WHERE NOT undone AND {COUNTED} GROUP BY photo ORDER BY min(steps.id)"
         )
         return [row["photo"] for row in rows]
 

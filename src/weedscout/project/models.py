@@ -26,6 +26,11 @@ class ModelRecord:
     kept: bool
     check_report: dict[str, Any] | None
 
+    @property
+    def knows_demo(self) -> bool:
+        """Whether it was taught on the demo."""
+        return bool(self.check_report and self.check_report.get("demo"))
+
 
 class Models:
     """Models are copied into the project, so that its results outlive an upgrade."""
@@ -35,7 +40,10 @@ class Models:
         self._load = lru_cache(maxsize=3)(load)
 
     def all(self) -> list[ModelRecord]:
-        """Every model, oldest first."""
+        """Every model, oldest first. Those taught on the demo are there only while it is shown."""
+        return [each for each in self._stored() if not each.knows_demo or self._store.shows_demo]
+
+    def _stored(self) -> list[ModelRecord]:
         return [
             ModelRecord(number, name, file, parent, bool(kept), report and json.loads(report))
             for number, name, file, parent, kept, report in self._store.rows(
@@ -45,7 +53,7 @@ class Models:
 
     def get(self, model_id: int) -> ModelRecord:
         """One model."""
-        for record in self.all():
+        for record in self._stored():
             if record.id == model_id:
                 return record
         raise NotFoundError("That model is not in the project.")
@@ -53,7 +61,10 @@ class Models:
     @property
     def active(self) -> ModelRecord:
         """The model whose results are shown."""
-        return self.get(self._store.setting("model"))
+        record = self.get(self._store.setting("model"))
+        if record.parent and record.knows_demo and not self._store.shows_demo:
+            return self.get(record.parent)
+        return record
 
     @property
     def label(self) -> str:
@@ -124,7 +135,7 @@ class Models:
             return
         with self._store.write() as database:
             database.execute("DELETE FROM models WHERE id = ? AND NOT kept", (candidate.id,))
-        if all(record.file != candidate.file for record in self.all()):
+        if all(record.file != candidate.file for record in self._stored()):
             self.path(candidate).unlink(missing_ok=True)
 
 

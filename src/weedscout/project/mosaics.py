@@ -19,9 +19,9 @@ ANY_PIXELS = Promise(LARGEST_CM)
 _copying: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 
-def mosaic_size(path: Path, promise: Promise = ANY_PIXELS) -> Size:
+def mosaic_size(path: Path) -> Size:
     """The size of the file's own raster. One that cannot be used is refused."""
-    return _open(path, 0, promise).source_size
+    return _open(path, 0, ANY_PIXELS).source_size
 
 
 def ground_of(path: Path, promise: Promise) -> bytes | None:

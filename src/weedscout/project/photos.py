@@ -1,33 +1,30 @@
 """The photos of a project: taking them in, listing and removing them."""
 
 import json
-import secrets
 import shutil
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from pathlib import Path, PurePosixPath
-
-from PIL import Image
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
 
 from weedscout.aerial.geotiff import is_orthomosaic
 from weedscout.aerial.placing import Placing
-from weedscout.aerial.resolution import Promise
-from weedscout.cache import Cache, digest_of
+from weedscout.aerial.resolution import USUAL_PROMISE, Promise
+from weedscout.cache import Cache
 from weedscout.errors import PhotoError, WeedscoutError, cause_of
-from weedscout.images.read import PHOTO_SUFFIXES, photo_size
+from weedscout.images.read import photo_size
+from weedscout.project import intake
 from weedscout.project.mosaics import ground_of, mosaic_size
 from weedscout.project.names import free_name, plain_name
 from weedscout.project.store import NotFoundError, Store, TooLargeError
-from weedscout.synthetic import draw_field
 
 MAX_PHOTO_BYTES = 200 * 10**6
 MAX_TIFF_BYTES = 20 * 10**9
 MAX_PHOTOS = 20_000
 
 _TIFF_SUFFIXES = (".tif", ".tiff")
-_DEMO_PHOTOS = 6
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,10 @@ class PhotoRecord:
     """What the user has said about the flight, in place of the photo's metadata."""
     ground: bytes | None = None
     """What a refused orthomosaic should have surveyed, as WKB."""
+    flight: str | None = None
+    """The day of a photo that records a place, or the name of an orthomosaic."""
+    promise: Promise = USUAL_PROMISE
+    demo: bool = False
 
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> "PhotoRecord":
@@ -53,6 +54,9 @@ class PhotoRecord:
             size=(row["width"], row["height"]),
             mosaic=bool(row["mosaic"]),
             placing=Placing(**json.loads(row["placing"] or "{}")),
+            flight=row["name"] if row["mosaic"] else row["flight"],
+            promise=Promise(row["smallest_weed_cm"] or Promise.smallest_weed_cm),
+            demo=bool(row["demo"]),
         )
 
 
@@ -74,12 +78,13 @@ class Photos:
 
     @property
     def promise(self) -> Promise:
-        """The length from which weeds are looked for, in all placed imagery."""
+        """The length from which weeds are looked for in new imagery. Setting it holds for all."""
         return Promise(self._store.setting("smallest_weed_cm", Promise.smallest_weed_cm))
 
     @promise.setter
     def promise(self, promise: Promise) -> None:
         self._store.set("smallest_weed_cm", promise.smallest_weed_cm)
+        self.adjust([each.id for each in self.all()], promise=promise)
 
     def all(self) -> list[PhotoRecord]:
         """Everything that was added, oldest first."""
@@ -107,41 +112,33 @@ class Photos:
         source = Path(path)
         name = name or source.name
         check_size(name, source.stat().st_size)
-        with self.draft() as draft:
+        with self.draft(name) as draft:
             shutil.copyfile(source, draft)
+            intake.copy_sidecars(source, draft)
             return self.adopt(draft, name)
 
-    def add_demo(self) -> list[PhotoRecord]:
-        """Draw a synthetic field, and add its photos."""
-        added = []
-        for seed in range(_DEMO_PHOTOS):
-            with self.draft() as draft:
-                Image.fromarray(draw_field(seed)[0]).save(draft, "JPEG", quality=92)
-                added += self.adopt(draft, f"demo-field-{seed + 1}.jpg")
-        return added
+    def draft(self, name: str = "", stem: str | None = None) -> AbstractContextManager[Path]:
+        """A scratch path for a picture of this name: see `intake.drafted`."""
+        return intake.drafted(self._store.scratch(), intake.picture_suffix(name), stem)
 
-    @contextmanager
-    def draft(self) -> Iterator[Path]:
-        """A scratch path inside the project, removed when the block ends."""
-        path = self._store.scratch() / secrets.token_hex(8)
-        try:
-            yield path
-        finally:
-            path.unlink(missing_ok=True)
+    def adopt(self, draft: Path, name: str, *, demo: bool = False) -> list[PhotoRecord]:
+        """Move a draft into the project. Contents that are there already are not added again.
 
-    def adopt(self, draft: Path, name: str) -> list[PhotoRecord]:
-        """Move a draft into the project. Contents that are there already are not added again."""
-        name = plain_name(name)
-        suffix = PurePosixPath(name).suffix.lower()
+        Imagery that is too coarse is kept, since looking for larger weeds makes it usable.
+        """
+        name, promise = plain_name(name), USUAL_PROMISE if demo else self.promise
         mosaic = is_orthomosaic(draft)
         try:
-            size = mosaic_size(draft, self.promise) if mosaic else photo_size(draft)
+            size = mosaic_size(draft) if mosaic else photo_size(draft)
         except WeedscoutError as error:
             has_ground = mosaic and isinstance(error, PhotoError)
-            ground = ground_of(draft, self.promise) if has_ground else None
+            ground = ground_of(draft, promise) if has_ground else None
             return [self._refuse(name, cause_of(error, draft), ground)]
-        digest = digest_of(draft)[:24]
-        file = digest + (suffix if suffix in PHOTO_SUFFIXES else ".jpg")
+        digest = intake.digest_with_sidecars(draft)
+        stored = self._store.folder / "photos" / f"{digest}{draft.suffix}"
+        placing = None if mosaic or demo else self._placing
+        flight = None if mosaic else intake.flight_of(draft)
+        facts = (stored.name, *size, mosaic, placing, flight, promise.smallest_weed_cm, demo)
 
         query = "SELECT * FROM photos WHERE file GLOB ?"
         with self._store.write() as database:
@@ -149,12 +146,13 @@ class Photos:
             if not database.execute(query, (f"{digest}*",)).fetchone():
                 _make_room(database, name)
                 database.execute(
-                    "INSERT INTO photos (name, file, width, height, mosaic, placing) "
-                    "VALUES (?, ?, ?, ?, ?, ?)",
-                    (free_name(database, name), file, *size, mosaic, self._placing),
+                    "INSERT INTO photos (name, file, width, height, mosaic, placing, flight, "
+                    "smallest_weed_cm, demo) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (free_name(database, name), *facts),
                 )
-                (self._store.folder / "photos").mkdir(exist_ok=True)
-                draft.replace(self._store.folder / "photos" / file)
+                stored.parent.mkdir(exist_ok=True)
+                intake.copy_sidecars(draft, stored)
+                draft.replace(stored)
         return [PhotoRecord.from_row(row) for row in self._store.rows(query, f"{digest}*")]
 
     def _refuse(self, name: str, cause: str, ground: bytes | None) -> PhotoRecord:
@@ -173,12 +171,31 @@ class Photos:
         Photos that come another day are of another flight, so they keep their own.
         """
         self._placing = json.dumps(asdict(placing))
+        given = {name: value for name, value in asdict(placing).items() if value is not None}
+        self.adjust([each.id for each in self.all() if not each.demo], **given)
+
+    def adjust(
+        self, photo_ids: Sequence[int], *, promise: Promise | None = None, **placing: Any
+    ) -> None:
+        """Change the smallest weed of some pictures, or fields of their `Placing`.
+
+        Other fields stay as they are. An orthomosaic has its place, and takes only the former.
+        """
         with self._store.write() as database:
-            database.execute(
-                "UPDATE photos SET placing = :given, revision = revision + 1 "
-                "WHERE NOT mosaic AND placing IS NOT :given",
-                {"given": self._placing},
-            )
+            for photo_id in photo_ids:
+                old = self.get(photo_id)
+                placed = old.placing if old.mosaic else replace(old.placing, **placing)
+                new = replace(old, placing=placed, promise=promise or old.promise)
+                if placing.get("photo_width") and placed.photo_width:
+                    # Refused now, or a slip of the pen would shut the photo out of the viewer.
+                    mm_per_px = 1000 * placed.photo_width / old.size[0]
+                    new.promise.require_fine_enough(Path(old.name), mm_per_px)
+                if new != old:
+                    database.execute(
+                        "UPDATE photos SET placing = ?, smallest_weed_cm = ?, "
+                        "revision = revision + 1 WHERE id = ?",
+                        (json.dumps(asdict(placed)), new.promise.smallest_weed_cm, photo_id),
+                    )
 
     def remove(self, photo_id: int) -> None:
         """Take a photo out, with its corrections. Until the next `purge` it can be restored."""
@@ -199,7 +216,7 @@ class Photos:
             for row in database.execute("DELETE FROM photos WHERE removed RETURNING *").fetchall():
                 if (record := PhotoRecord.from_row(row)).file:
                     self.cache(record).clear()
-                    self.path(record).unlink(missing_ok=True)
+                    intake.remove_with_sidecars(self.path(record))
 
 
 def _make_room(database: sqlite3.Connection, name: str) -> None:

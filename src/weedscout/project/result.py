@@ -1,13 +1,14 @@
 """The plants of a photo or orthomosaic, with the user's corrections on top."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from weedscout.aerial.tally import Tally
 from weedscout.classes import CROP, NAMES, NO_DATA, PLANT_CODES, Mask
 from weedscout.plants import Plants
 from weedscout.project.cell_sets import CellSet, Point, cell_under, covering, groups_of
@@ -18,6 +19,8 @@ from weedscout.project.sighting import MosaicSighting, blocks_of, box_of
 from weedscout.project.store import ProjectError
 from weedscout.runs import Ints, Runs
 from weedscout.scene import Scene
+from weedscout.stand.position import position_of
+from weedscout.stand.rows import Rows
 from weedscout.tiling import Window
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ MOST_CELLS = 64_000_000
 MOST_OUTLINES = 10_000
 
 _OUTLINE_REACH = 2048
+_ROW_SAMPLE = 1000
 
 
 class Result:
@@ -57,25 +61,54 @@ class Result:
             else certain[shape.code - CROP]
             for shape in shapes
         ]
+        runs = Runs.join([shape.cells.runs(label) for label, shape in enumerate(shapes, 1)])
         measured = Plants.of_runs(
-            Runs.join([shape.cells.runs(label) for label, shape in enumerate(shapes, 1)]),
+            runs,
             seen.grid,
             seen.size,
             np.reshape(probabilities, (-1, len(PLANT_CODES))).astype(np.float32),
             np.reshape([shape.stem or (np.nan, np.nan) for shape in shapes], (-1, 2)),
         )
-        pieces = np.array([shape.piece for shape in shapes], np.intp)[measured.id - 1]
-        return replace(measured, row=np.append(np.int32(0), seen.pieces.row)[pieces])
+        return replace(measured, row=self._rows_of(measured, runs))
+
+    def _rows_of(self, measured: Plants, runs: Runs) -> NDArray[np.int32]:
+        """A shape that continues a plant of the model stays in its row. A new one is placed."""
+        seen, numbers = self.sighting, np.array(list(self._shapes), np.intp)[measured.id - 1]
+        rows, is_new = np.zeros(len(measured), np.int32), numbers > len(seen.pieces)
+        if is_new.any() and len(seen.lines):
+            # The row's own plants show how far from its line one may stand.
+            sown = np.flatnonzero((seen.pieces.row > 0) & ~seen.lines.is_band(seen.pieces))
+            plants = Plants.concatenate([measured, seen.pieces[sown[:_ROW_SAMPLE]]])
+            px = np.divide(seen.size, seen.grid)
+            rows = position_of(seen.lines, plants, [runs], px).row[: len(measured)]
+        rows[~is_new] = seen.pieces.row[numbers[~is_new] - 1]
+        return rows
+
+    @cached_property
+    def tally(self) -> Tally:
+        """The plants that count, and their figures: in a quadrat, those rooted inside."""
+        seen = self.sighting
+        return Tally.of(self.table, seen.size, seen.ground_px, seen.scale)
 
     def figures(self) -> dict[str, Any]:
-        """Counts and cover per class, and how many plants of each the user has checked."""
+        """Counts, cover and density, and how many plants of each class the user has checked."""
+        tally = self.tally
         return {
-            "counts": self.table.counts(),
-            "cover": self.table.cover(self.sighting.ground_px),
+            "counts": tally.counts,
+            "cover": tally.cover,
+            "density": tally.density and asdict(tally.density),
             "checked": self.table[self.checked].counts(),
             "complete": self.layer.complete,
-            "note": self.sighting.note,
+            "note": "; ".join(filter(None, (self.sighting.note, tally.note))) or None,
         }
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The crop rows and their gaps, counted on the corrected plants."""
+        if isinstance(self.sighting, MosaicSighting):
+            return self.sighting.observation.stand(self.table)
+        scale = self.sighting.scale
+        return self.scene.stand(to_metres=scale.to_metres if scale else None)
 
     def runs(self, window: Window) -> Runs:
         """The runs in a window of the grid, labelled by plant id."""
@@ -185,4 +218,4 @@ class Result:
             raise ProjectError(f"{self.record.name}: an orthomosaic is read by window")
         seen = self.sighting
         runs = self.runs(Window(0, 0, *seen.grid))
-        return Scene(seen.photo, runs, seen.grid, self.table, note=seen.crop_note)
+        return Scene(seen.photo, runs, seen.grid, self.table, seen.lines, seen.crop_note)

@@ -2,18 +2,18 @@
 
 import threading
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
-from weedscout.aerial.resolution import Promise
-from weedscout.aerial.sight import observe_photo
-from weedscout.aerial.viewpoint import find_viewpoint
+from weedscout.aerial.sight import Sight, observe_photo
+from weedscout.aerial.viewpoint import Viewpoint, find_viewpoint
 from weedscout.batch.jobs import Job
 from weedscout.batch.runner import Runner
 from weedscout.cache import Arrays, fingerprint
 from weedscout.errors import unnamed
 from weedscout.geo import require_geo
+from weedscout.models import Model
 from weedscout.plants import DEFAULT_SENSITIVITY, require_sensitivity
 from weedscout.project.activity import Activity
 from weedscout.project.history import History
@@ -25,6 +25,7 @@ from weedscout.project.result import Result
 from weedscout.project.sighting import MosaicSighting, PhotoSighting, Sighting
 from weedscout.project.store import Store
 from weedscout.scene import Scene
+from weedscout.stand.crop import Sowing
 
 _LAYERS_KEPT = 8
 
@@ -58,22 +59,34 @@ class Results:
         require_sensitivity(value)
         self._store.set("sensitivity", value)
 
+    @property
+    def sowing(self) -> Sowing:
+        """What was sown, which likewise holds for all."""
+        return Sowing(**self._store.setting("sowing", {}))
+
+    @sowing.setter
+    def sowing(self, sowing: Sowing) -> None:
+        self._store.set("sowing", asdict(sowing))
+
     def get(self, photo_id: int, *, sensitivity: float | None = None) -> Result:
         """The plants of a photo or orthomosaic, running the model first if it has not seen it."""
         with self._locks[photo_id]:
             record = self._photos.get(photo_id)
-            seen_by = (self._models.active.id, self._photos.promise)
-            layers = self._layers(replace(record, revision=0), *seen_by)
+            layers = self._layers(replace(record, revision=0), self._models.active.id, self.sowing)
             layer = self._replayed(layers, self._history.steps(photo_id))
         return self._result(record, layer, self.sensitivity if sensitivity is None else sensitivity)
 
     def detect(self, path: Path, *, sensitivity: float | None = None) -> Scene:
         """The plants of a photo outside the project, by the project's model and settings."""
         model = self._models.load(self._models.active)
-        with self._running, unnamed(path):
+        with unnamed(path):
             viewpoint = find_viewpoint(path, model, promise=self._photos.promise)
-            scene = observe_photo(path, viewpoint, model).scene
+            scene = self._observe(path, viewpoint, model, self.sowing).scene
         return scene.classed(sensitivity or self.sensitivity)
+
+    def _observe(self, path: Path, viewpoint: Viewpoint, model: Model, sowing: Sowing) -> Sight:
+        with self._running:
+            return observe_photo(path, viewpoint, model, None, sowing.crop, sowing.row_spacing)
 
     def _replayed(self, layers: _Layers, steps: tuple[int, ...]) -> Layer:
         """The layer after some steps, made from the furthest on the way that is at hand."""
@@ -84,31 +97,30 @@ class Results:
                 del layers[old]
         return layers[steps]
 
-    def _first_layer(self, record: PhotoRecord, model_id: int, promise: Promise) -> _Layers:
+    def _first_layer(self, record: PhotoRecord, model_id: int, sowing: Sowing) -> _Layers:
         model = self._models.load(self._models.get(model_id))
         runner = Runner(model, self._photos.cache(record))
         with unnamed(self._photos.path(record)):
             look = self._mosaic if record.mosaic else self._photo
-            return {(): Layer(look(record, runner, promise))}
+            return {(): Layer(look(record, runner, sowing))}
 
-    def _photo(self, record: PhotoRecord, runner: Runner, promise: Promise) -> Sighting:
+    def _photo(self, record: PhotoRecord, runner: Runner, sowing: Sowing) -> Sighting:
         path = self._photos.path(record)
-        viewpoint = find_viewpoint(path, runner.model, record.placing, promise)
+        viewpoint = find_viewpoint(path, runner.model, record.placing, record.promise)
 
         def observe(_: object) -> Arrays:
-            with self._running:
-                return PhotoSighting.arrays_of(observe_photo(path, viewpoint, runner.model)[0])
+            return PhotoSighting.arrays_of(self._observe(path, viewpoint, runner.model, sowing))
 
-        arrays = runner.run_here(Job(fingerprint("photo", viewpoint), observe))
+        arrays = runner.run_here(Job(fingerprint("photo", viewpoint, sowing), observe))
         return PhotoSighting(arrays, path, viewpoint)
 
-    def _mosaic(self, record: PhotoRecord, runner: Runner, promise: Promise) -> Sighting:
+    def _mosaic(self, record: PhotoRecord, runner: Runner, sowing: Sowing) -> Sighting:
         require_geo()
         from weedscout.batch.mosaic_job import observe_mosaic
 
         path, mm_per_px = self._photos.path(record), runner.model.info.ground_mm_per_px
         with self._activity.of(record.id, "finding plants") as progress:
-            mosaic = open_mosaic(path, mm_per_px, runner.cache.folder, promise)
+            mosaic = open_mosaic(path, mm_per_px, runner.cache.folder, record.promise)
             return MosaicSighting(
-                observe_mosaic(mosaic, runner, key=record.file, progress=progress)
+                observe_mosaic(mosaic, runner, key=record.file, crop=sowing.crop, progress=progress)
             )

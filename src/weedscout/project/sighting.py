@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from weedscout.aerial.scale import GroundScale
+from weedscout.aerial.sight import Sight
 from weedscout.aerial.viewpoint import Viewpoint
 from weedscout.cache import Arrays, arrays_of, nest, unnest
 from weedscout.classes import NO_DATA
@@ -19,11 +21,12 @@ from weedscout.plants import Plants
 from weedscout.project.cell_sets import CellSet, Point, Size, covering
 from weedscout.project.outlines import outline_of
 from weedscout.runs import Runs
-from weedscout.scene import Scene
+from weedscout.stand.lines import RowLines
 from weedscout.tiling import Window, cut_tiles
 
 if TYPE_CHECKING:
     from weedscout.aerial.mosaic_observation import MosaicObservation
+    from weedscout.geo.crs import Locator
 
 _CONTEXT = 192
 _BLOCK = 8192
@@ -57,8 +60,9 @@ class _Sighting:
     note: str | None
     shaded: list[list[float]]
     """The outline of what could not be judged, as a plant's is given."""
-    rows: int
-    """How many crop rows it shows."""
+    lines: RowLines
+    """The course of its crop rows."""
+    scale: GroundScale | None
 
     def cells(self, plant: int) -> CellSet:
         """All of one plant."""
@@ -92,20 +96,25 @@ class PhotoSighting(_Sighting):
         if self.unjudged and (gaps := CellSet.of_runs(Runs(*arrays["gaps"]))):
             self.shaded = outline_of(gaps, self.grid, self.size)["outline"]
         self.crop_note = arrays["crop_note"].item() or None
-        notes = (self.unjudged, viewpoint.remark, self.crop_note)
-        self.note, self.rows = "; ".join(filter(None, notes)) or None, arrays["rows"].item()
+        self.scale = GroundScale.from_json(arrays["scale"].item()) if "scale" in arrays else None
+        notes = (self.unjudged, arrays["remark"].item(), self.crop_note)
+        self.note = "; ".join(filter(None, notes)) or None
+        self.lines = RowLines.from_arrays(unnest("lines", arrays))
 
     @staticmethod
-    def arrays_of(scene: Scene) -> Arrays:
+    def arrays_of(sight: Sight) -> Arrays:
         """What is cached."""
+        scene, scale, remark = sight
         photo, grid = scene.photo, scene.grid
         preview = resize_rgb(photo.rgb, grid) if photo.valid is None else photo.rgb
         return {
             **nest("plants", arrays_of(scene.plants)),
             **({} if photo.valid is None else {"valid": photo.valid}),
             "unjudged": np.array(str(photo.unjudged or "")),
+            **({"scale": np.array(scale.to_json())} if scale else {}),
+            "remark": np.array(remark or ""),
             "crop_note": np.array(scene.note or ""),
-            "rows": np.array(len(scene.lines)),
+            **nest("lines", scene.lines.arrays()),
             "sizes": np.array([photo.size, grid]),
             "runs": scene.runs.table(),
             "gaps": Runs.of(scene.grid_mask == NO_DATA).table(),
@@ -114,7 +123,13 @@ class PhotoSighting(_Sighting):
 
     def excerpt(self, window: Window, scratch: Path) -> Excerpt:
         """The photo itself, which is its only part."""
-        return Excerpt(window, self._path, self.size, self.viewpoint.scale)
+        working = self.viewpoint.scale or (self.grid[0] / self.size[0] if self.scale else None)
+        return Excerpt(window, self._path, self.size, working)
+
+    def locator(self) -> "Locator | None":
+        """From its pixels to longitude and latitude, if it is placed."""
+        camera = self.viewpoint.camera
+        return None if camera is None else camera.locate
 
 
 class MosaicSighting(_Sighting):
@@ -124,9 +139,9 @@ class MosaicSighting(_Sighting):
         self.observation = seen
         self.size, self.grid = seen.mosaic.source_size, seen.mosaic.size
         self.pieces, self.runs, self.gaps = seen.plants(), seen.runs, seen.gaps
-        self.parts = seen.windows
+        self.parts, self.scale = seen.windows, seen.scale
         self.shaded = seen.unjudged_rings
-        self.ground_px, self.unjudged, self.rows = seen.ground_px, seen.note, len(seen.lines)
+        self.ground_px, self.unjudged, self.lines = seen.ground_px, seen.note, seen.lines
         self.note = "; ".join(filter(None, (seen.note, seen.crop_note))) or None
 
     def excerpt(self, window: Window, scratch: Path) -> Excerpt:
@@ -138,6 +153,10 @@ class MosaicSighting(_Sighting):
             image.putalpha(Image.fromarray(photo.valid))
         image.save(path, compress_level=1)
         return Excerpt(window, path, photo.size, 1.0)
+
+    def locator(self) -> "Locator":
+        """From its pixels to longitude and latitude."""
+        return self.observation.mosaic.georeference.locator()
 
 
 Sighting = PhotoSighting | MosaicSighting

@@ -1,4 +1,4 @@
-"""The weed map and the prescription of a project's placed imagery, corrections included."""
+"""The survey and the prescription of a project's placed imagery, corrections included."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,36 +7,39 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import shapely
 
 from weedscout.aerial.missed import missed_input
 from weedscout.aerial.viewpoint import Viewpoint, find_viewpoint
-from weedscout.classes import NAMES, WEED_CODES
-from weedscout.errors import PhotoError, WeedscoutError, cause_of
-from weedscout.geo.boundary import Boundary
+from weedscout.errors import PhotoError
 from weedscout.geo.export import write_prescription
-from weedscout.geo.field import require_overlap
+from weedscout.geo.flights import only_flights
 from weedscout.geo.isoxml import task_grids
-from weedscout.geo.prescription import Prescription, SprayOptions, prescribe
+from weedscout.geo.prescription import Prescription, prescribe
+from weedscout.geo.stick import stick_note
 from weedscout.geo.survey import Missed, Survey
+from weedscout.project.boundary import stored_boundary
 from weedscout.project.exports import zipped
-from weedscout.project.outlines import thinned
 from weedscout.project.project import Project
 from weedscout.project.sighting import MosaicSighting
-from weedscout.project.store import ProjectError
+from weedscout.project.spray_settings import SpraySettings
 from weedscout.project.summaries import Summary
 
 
-def survey(project: Project) -> Survey:
-    """The weeds of all placed photos and orthomosaics, each counted once."""
-    summaries = project.summaries.up_to_date()
-    return _survey(project, tuple((each.record.id, each.stamp) for each in summaries))
+def survey(project: Project, flights: Sequence[str] = ()) -> Survey:
+    """The weeds of all placed photos and orthomosaics, or of some flights, each counted once.
+
+    A flight that is no longer in the project is passed over.
+    """
+    summaries = project.summaries.counted()
+    whole = _survey(project, tuple((each.record.id, each.stamp) for each in summaries))
+    chosen = sorted({each.flight for each in whole.footprints} & set(flights))
+    return only_flights(whole, chosen) if chosen else whole
 
 
 @lru_cache(maxsize=1)
 def _survey(project: Project, _stamps: tuple[tuple[int, str], ...]) -> Survey:
-    summaries = project.summaries.up_to_date()
+    summaries = project.summaries.counted()
     images = [project.summaries.place(each) for each in summaries if each.placed]
     missed = [found for each in summaries if images and (found := _missed(project, each))]
     errors = " ".join(project.models.load(project.models.active).info.known_errors)
@@ -47,7 +50,7 @@ def _missed(project: Project, summary: Summary) -> Missed | None:
     """The survey's record of an input that failed, is not placed, or was judged only in part."""
     record = summary.record
     reason = summary.unjudged if summary.placed else summary.error or summary.note or "not placed"
-    if reason is None:
+    if reason is None or record.demo:  # its photos were never meant for the map
         return None
     if record.file is None:
         return Missed(record.name, reason, shapely.from_wkb(record.ground))
@@ -55,7 +58,7 @@ def _missed(project: Project, summary: Summary) -> Missed | None:
         seen := project.results.get(record.id).sighting, MosaicSighting
     ):
         return seen.observation.missed(record.name)
-    path, viewpoint = project.photos.path(record), Viewpoint(promise=project.photos.promise)
+    path, viewpoint = project.photos.path(record), Viewpoint(promise=record.promise)
     if not record.mosaic:
         with suppress(PhotoError):
             model = project.models.load(project.models.active)
@@ -63,68 +66,37 @@ def _missed(project: Project, summary: Summary) -> Missed | None:
     return missed_input(record.name, reason, path, viewpoint)
 
 
-def weed_map(project: Project) -> dict[str, Any]:
-    """The surveyed ground and the weeds on it, thinned where they are too many to draw."""
-    surveyed = survey(project)
-    weeds = surveyed.weeds[surveyed.weeds.counted | surveyed.weeds.patch]
-    places = np.column_stack([weeds.longitude, weeds.latitude])
-    return {
-        "ground": shapely.geometry.mapping(surveyed.ground),
-        "counts": {
-            NAMES[code]: int((weeds.counted & (weeds.code == code)).sum()) for code in WEED_CODES
-        },
-        "weeds": {NAMES[code]: thinned(places[weeds.code == code], 8) for code in WEED_CODES},
-    }
-
-
-def set_boundary(project: Project, path: Path | None, fields: Sequence[str] = ()) -> None:
-    """Take the boundary from a file, or do without one. `fields` picks among several, by name."""
-    if path is None:
-        project.store.set("boundary", None)
-        return
-    ground = survey(project).ground
-    try:
-        boundary = Boundary.read(path, fields, ground)
-        require_overlap(ground, boundary.outline)
-    except WeedscoutError as error:
-        raise ProjectError(f"{path.name}: {cause_of(error, path)}") from error
-    about = {"field": boundary.name, "notes": boundary.notes}
-    project.store.set("boundary", {"name": path.name, "wkb": boundary.outline.wkb_hex, **about})
-
-
-def prescription(project: Project, options: SprayOptions) -> Prescription:
+def prescription(project: Project, settings: SpraySettings) -> Prescription:
     """The spray maps for the project as it stands."""
-    boundary = None
-    if stored := project.store.setting("boundary"):
-        outline = shapely.from_wkb(stored["wkb"])
-        boundary = Boundary(outline, stored.get("field"), tuple(stored.get("notes", ())))
-    return prescribe(survey(project), options, boundary)
+    return prescribe(survey(project, settings.flights), settings.options, stored_boundary(project))
 
 
-def spray_maps(project: Project, options: SprayOptions) -> dict[str, Any]:
+def spray_maps(project: Project, settings: SpraySettings) -> dict[str, Any]:
     """The zones that would be sprayed and what that takes, as the prescription's report has it."""
-    made = prescription(project, options)
-    grids = task_grids(made)
+    made, terminal = prescription(project, settings), settings.layout
+    grids, units, notes = task_grids(made), made.options.measures, made.notes()
+    if terminal:
+        terminal.require_boundary(made.has_boundary)
+        notes.insert(0, stick_note(terminal, made, grids))
+
+    def amount(hectares: float, saving: float) -> dict[str, Any]:
+        litres = hectares * made.options.l_ha
+        texts = {"sprayed": units.area_text(hectares), "to_mix": units.volume_text(litres)}
+        return {"sprayed_ha": hectares, "litres": litres, "saving": saving, **texts}
+
     maps = {
         name: {
             "zones": each.geojson(),
-            "sprayed_ha": each.sprayed_ha,
-            "litres": each.litres,
-            "saving": each.saving,
-            "isoxml": {
-                "sprayed_ha": grids.hectares(name),
-                "litres": grids.hectares(name) * each.rate,
-                "saving": grids.saving(made, name),
-            },
+            **amount(each.sprayed_ha, each.saving),
+            "isoxml": amount(grids.hectares(name), grids.saving(made, name)),
         }
         for name, each in made.maps.items()
     }
-    return {"maps": maps, "notes": made.notes()}
+    return {"maps": maps, "notes": notes}
 
 
-def write_prescription_zip(
-    project: Project, path: Path, options: SprayOptions, *, isoxml_version: int = 4
-) -> None:
+def write_prescription_zip(project: Project, path: Path, settings: SpraySettings) -> None:
     """A zip of what `weedscout prescribe` writes."""
+    made = prescription(project, settings)
     with zipped(project, path) as folder:
-        write_prescription(prescription(project, options), folder, isoxml_version=isoxml_version)
+        write_prescription(made, folder, settings.isoxml_version, settings.terminal or None)

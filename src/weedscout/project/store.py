@@ -30,7 +30,10 @@ CREATE TABLE photos (
     mosaic INTEGER NOT NULL DEFAULT 0,
     placing TEXT,
     removed INTEGER NOT NULL DEFAULT 0,
-    ground BLOB
+    ground BLOB,
+    flight TEXT,
+    smallest_weed_cm REAL,
+    demo INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE models (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -66,6 +69,10 @@ INSERT INTO settings VALUES ('changes', '0'), ('identity', json_quote(lower(hex(
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+
+_HAS_REAL = "EXISTS (SELECT 1 FROM photos WHERE NOT removed AND NOT demo AND file NOT NULL)"
+COUNTED = f"NOT removed AND NOT (demo AND {_HAS_REAL})"
+"""The condition for a photo to be in totals and downloads. The demo gives way to real photos."""
 
 
 class ProjectError(WeedscoutError):
@@ -158,6 +165,15 @@ class Store:
         """Store a value."""
         with self.write() as database:
             database.execute("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+
+    @property
+    def shows_demo(self) -> bool:
+        """Whether the project holds the demo, and no real photo."""
+        return bool(self.rows(f"SELECT 1 FROM photos WHERE demo AND {COUNTED} LIMIT 1"))
+
+    def of_field(self, name: str) -> str:
+        """The name of a setting of which the demo has its own, such as the boundary."""
+        return f"demo {name}" if self.shows_demo else name
 
     @property
     def changes(self) -> int:

@@ -3,13 +3,14 @@
 import heapq
 import json
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from weedscout.cache import Arrays, arrays_of, nest, unnest
+from weedscout.aerial.dates import date_in
+from weedscout.cache import Arrays, arrays_of, fingerprint, nest, unnest
 from weedscout.errors import WeedscoutError
 from weedscout.images.close_up import box_around
 from weedscout.plants import Plants
@@ -18,8 +19,8 @@ from weedscout.project.photos import PhotoRecord, Photos
 from weedscout.project.pictures import Pictures
 from weedscout.project.result import Result
 from weedscout.project.results import Results
-from weedscout.project.sighting import box_of
-from weedscout.project.store import NotFoundError, Store
+from weedscout.project.sighting import PhotoSighting, box_of
+from weedscout.project.store import COUNTED, NotFoundError, Store
 from weedscout.version import VERSION
 
 if TYPE_CHECKING:
@@ -50,7 +51,14 @@ class Summary:
     note: str | None = None
     """What could not be judged, and what is wrong with its place on the ground."""
     unjudged: str | None = None
-    rows: int | None = None
+    stand: dict[str, Any] | None = None
+    """Its rows, as the fields of a `Stand`."""
+    density: dict[str, Any] | None = None
+    """With a scale, the fields of a `Density`."""
+    date: str | None = None
+    position: tuple[float, float] | None = None
+    counted: bool = True
+    """False for the demo, once there are real photos."""
 
     @classmethod
     def awaited(cls, record: PhotoRecord) -> "Summary":
@@ -82,12 +90,13 @@ class Summaries:
 
     @property
     def _settings(self) -> str:
-        smallest = self._photos.promise.smallest_weed_cm
-        return f"{VERSION}-{self._models.active.id}-{smallest}-{self._results.sensitivity}-"
+        called_by = (self._models.active.id, self._results.sowing, self._results.sensitivity)
+        return f"{fingerprint(VERSION, *called_by)}-"
 
     def all(self) -> list[Summary]:
         """One for everything that was added, oldest first."""
-        query = f"SELECT photos.*, stamp, figures, {_FRESH} AS fresh FROM {_SUMMARIES} ORDER BY id"
+        columns = f"photos.*, stamp, figures, {_FRESH} AS fresh, {COUNTED} AS counted"
+        query = f"SELECT {columns} FROM {_SUMMARIES} ORDER BY id"
         return [_summary(row) for row in self._store.rows(query, self._settings)]
 
     def up_to_date(self) -> list[Summary]:
@@ -96,6 +105,10 @@ class Summaries:
             for photo_id in stale:
                 self.refresh(photo_id)
         return self.all()
+
+    def counted(self) -> list[Summary]:
+        """Those that go into totals, maps and downloads, up to date."""
+        return [each for each in self.up_to_date() if each.counted]
 
     def stale(self) -> list[int]:
         """The photos whose summary is missing or out of date; those corrected last come first."""
@@ -117,14 +130,18 @@ class Summaries:
         try:
             result = self._results.get(photo_id)
             thumbnail = self._pictures.thumbnail(result)
-            placed = bool(self._keep_place(result, stamp))
+            place = self._keep_place(result, stamp)
         except NotFoundError:
             return
         except WeedscoutError as error:
             self._save(photo_id, stamp, {"error": str(error)})
             return
-        shown = {**result.figures(), "placed": placed, "unjudged": result.sighting.unjudged}
-        shown["rows"] = result.sighting.rows
+        shown = {**result.figures(), "placed": bool(place), "unjudged": result.sighting.unjudged}
+        shown["stand"] = result.rows.overall()._asdict()
+        if isinstance(seen := result.sighting, PhotoSighting):
+            shown |= {"date": seen.viewpoint.date, "position": seen.viewpoint.position}
+        else:
+            shown |= {"date": date_in(result.record.name), "position": place["centre"].tolist()}
         self._save(photo_id, stamp, shown, _doubtful(result), thumbnail)
 
     def fail(self, photo_id: int, cause: str) -> None:
@@ -167,7 +184,7 @@ class Summaries:
     ) -> list[dict[str, Any]]:
         """The unchecked plants of one or all up-to-date photos, the least certain first."""
         settings = self._settings
-        chosen = f"{_SUMMARIES} AND id = coalesce(?, id)"
+        chosen = f"{_SUMMARIES} AND coalesce(id = ?, {COUNTED})"
         # A photo that was only corrected is quick to redo; one that needs the model is not.
         for row in self._store.rows(
             f"SELECT id FROM {chosen} AND instr(stamp, ?) = 1 AND NOT {_FRESH} LIMIT ?",
@@ -205,9 +222,10 @@ class Summaries:
 
 def _summary(row: sqlite3.Row) -> Summary:
     record = PhotoRecord.from_row(row)
-    if row["figures"] is None:
-        return Summary.awaited(record)
-    return Summary(record, bool(row["fresh"]), row["stamp"], **json.loads(row["figures"]))
+    summary = Summary.awaited(record)
+    if row["figures"] is not None:
+        summary = Summary(record, bool(row["fresh"]), row["stamp"], **json.loads(row["figures"]))
+    return replace(summary, counted=bool(row["counted"]))
 
 
 def _doubtful(result: Result) -> list[dict[str, Any]]:

@@ -62,7 +62,7 @@ def teach(project: Project, *, progress: Progress = silent) -> ModelRecord:
     It starts from the untaught model, and is checked on plants that neither it nor the model in
     use was taught. If there are too few of those, it is compared with the untaught model.
     """
-    rival = project.models.active
+    rival, is_demo = project.models.active, project.store.shows_demo
     origin = project.models.get(rival.parent or rival.id)
     with TemporaryDirectory(dir=project.store.scratch()) as scratch:
         examples = _examples(project, Path(scratch), progress)
@@ -77,10 +77,11 @@ def teach(project: Project, *, progress: Progress = silent) -> ModelRecord:
             "taught_on": int(adapted.info.trained_on[-1].split()[0]),
             "taught_at": [[each.photo, *each.pixels.middle] for each in taught],
             "compared_with": rival.name,
-            **_check(models, kept_out, project.results.sensitivity, progress),
+            "demo": is_demo,
+            **_check(project, models, kept_out, progress),
         }
     number = 1 + sum(each.parent is not None and each.kept for each in project.models.all())
-    name = f"Taught model {number}"
+    name = f"Taught model {number}{' (on the demo)' if is_demo else ''}"
     return project.models.add(adapted.data, name, parent=origin, check_report=report)
 
 
@@ -158,14 +159,15 @@ def _mask_of(examples: list[_Example]) -> Mask:
 
 
 def _check(
-    models: tuple[Model, Model], held_out: list[_Example], sensitivity: float, progress: Progress
+    project: Project, models: tuple[Model, Model], held_out: list[_Example], progress: Progress
 ) -> dict[str, Any]:
     """How each model calls the held-out plants, per kind and one by one."""
     plants, groups = [], _by_excerpt(held_out)
+    sensitivity, crop = project.results.sensitivity, project.results.sowing.crop
     for done, (excerpt, examples) in enumerate(groups.items()):
         progress("Checking on plants kept out", done, len(groups))
         scenes = (
-            model.detect(excerpt.file, sensitivity=sensitivity, scale=excerpt.scale)
+            model.detect(excerpt.file, sensitivity=sensitivity, scale=excerpt.scale, crop=crop)
             for model in models
         )
         before, after = (resize_codes(scene.grid_mask, excerpt.window[2:]) for scene in scenes)

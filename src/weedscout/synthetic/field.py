@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from weedscout.classes import BROADLEAF, CROP, GRASS, SOIL, Mask, Rgb
-from weedscout.synthetic.leaves import SUN, Sprite
+from weedscout.synthetic.leaves import SUN, Floats, Sprite
 from weedscout.synthetic.soil import draw_soil
 from weedscout.synthetic.species import draw_broadleaf, draw_grass, draw_maize, random_green
 
@@ -25,7 +25,7 @@ def draw_field(seed: int = 0, size: tuple[int, int] = (1280, 960)) -> tuple[Rgb,
     rng = np.random.default_rng(seed)
     rgb = draw_soil(rng, size)
     mask = np.full(rgb.shape[:2], SOIL, np.uint8)
-    crop_green = 0.7 * np.array([112, 182, 108]) + 0.3 * random_green(rng)
+    crop_green = _crop_green(rng)
     crop = list(_row_positions(rng, size))
 
     taken = list(crop)
@@ -34,16 +34,52 @@ def draw_field(seed: int = 0, size: tuple[int, int] = (1280, 960)) -> tuple[Rgb,
         if any(np.hypot(x - u, y - v) < _WEED_CLEARANCE for u, v in taken):
             continue
         taken.append((x, y))
-        green = 0.4 * crop_green + 0.6 * random_green(rng)
-        if len(taken) % 2:
-            code, sprite = GRASS, draw_grass(rng, rng.uniform(40, 78), colour=green)
-        else:
-            code, sprite = BROADLEAF, draw_broadleaf(rng, rng.uniform(18, 50), colour=green)
-        _plant(rgb, mask, sprite, (x, y), code, height=6)
+        code = GRASS if len(taken) % 2 else BROADLEAF
+        _plant(rgb, mask, _weed(rng, code, crop_green), (x, y), code, height=6)
     for position in crop:
-        sprite = draw_maize(rng, rng.uniform(95, 130), colour=crop_green * rng.normal(1, 0.03))
-        _plant(rgb, mask, sprite, position, CROP, height=20)
+        _plant(rgb, mask, _maize(rng, crop_green), position, CROP, height=20)
     return np.asarray(cv2.GaussianBlur(rgb, (3, 3), 0.45)), mask
+
+
+def draw_patchy_field(seed: int = 0, size: tuple[int, int] = (3500, 2400)) -> tuple[Rgb, Mask]:
+    """Like `draw_field`, with gaps in its rows, a patch of grass and one of broadleaf weeds.
+
+    Its soil and its maize repeat, which makes it quick to draw.
+    """
+    rng = np.random.default_rng(seed)
+    soil = draw_soil(rng, (min(size[0], 900), min(size[1], 800)))
+    rest = [(0, wanted - drawn) for wanted, drawn in zip(size[::-1], soil.shape, strict=False)]
+    rgb = np.pad(soil, [*rest, (0, 0)], "symmetric")
+    mask = np.full(rgb.shape[:2], SOIL, np.uint8)
+    crop_green, crop = _crop_green(rng), list(_row_positions(rng, size))
+
+    taken = list(crop)
+    for code, middle in ((GRASS, (0.22, 0.3)), (BROADLEAF, (0.78, 0.7))):
+        for x, y in rng.normal(np.multiply(middle, size), 0.08 * min(size), (24, 2)).tolist():
+            if all(np.hypot(x - u, y - v) >= _WEED_CLEARANCE for u, v in taken):
+                taken.append((x, y))
+                _plant(rgb, mask, _weed(rng, code, crop_green), (x, y), code, height=6)
+    sprites = [_maize(rng, crop_green) for _ in range(12)]
+    for index, position in enumerate(crop):
+        if index % 37 not in (20, 21):
+            sprite = np.rot90(sprites[rng.integers(len(sprites))], int(rng.integers(4)))
+            _plant(rgb, mask, sprite, position, CROP, height=20)
+    return np.asarray(cv2.GaussianBlur(rgb, (3, 3), 0.45)), mask
+
+
+def _crop_green(rng: np.random.Generator) -> Floats:
+    return 0.7 * np.array([112, 182, 108]) + 0.3 * random_green(rng)
+
+
+def _maize(rng: np.random.Generator, green: Floats) -> Sprite:
+    return draw_maize(rng, rng.uniform(95, 130), colour=green * rng.normal(1, 0.03))
+
+
+def _weed(rng: np.random.Generator, code: int, crop_green: Floats) -> Sprite:
+    green = 0.4 * crop_green + 0.6 * random_green(rng)
+    if code == GRASS:
+        return draw_grass(rng, rng.uniform(40, 78), colour=green)
+    return draw_broadleaf(rng, rng.uniform(18, 50), colour=green)
 
 
 def _row_positions(

@@ -22,6 +22,7 @@ from weedscout.web.guard import Guard
 from weedscout.web.routes import downloads, maps, photos, plants, require_own_project
 from weedscout.web.routes import project as project_routes
 from weedscout.web.schemas import Problem
+from weedscout.web.wording import in_page_terms
 
 _STATUSES: dict[type[Exception], int] = {
     NotFoundError: 404,
@@ -34,7 +35,7 @@ _STATUSES: dict[type[Exception], int] = {
     OSError: 500,
     sqlite3.Error: 500,
 }
-_UPLOADS = ("/api/photos", "/api/detect", "/api/map/boundary")
+_UPLOADS = ("/api/photos", "/api/detect", "/api/sidecars", "/api/map/boundary", "/api/map/fields")
 
 # Some Windows registries call scripts plain text, and browsers then refuse to run them.
 mimetypes.add_type("text/javascript", ".js")
@@ -81,4 +82,4 @@ async def _explain(_: Request, error: Exception) -> JSONResponse:
         first = error.errors()[0]
         message = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
     status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
-    return JSONResponse({"detail": message}, status)
+    return JSONResponse({"detail": in_page_terms(message)}, status)

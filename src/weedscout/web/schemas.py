@@ -2,13 +2,18 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 from weedscout.aerial.placing import Placing
+from weedscout.aerial.tally import Density
 from weedscout.plants import COLUMNS
 from weedscout.project.activity import Headway
 from weedscout.project.background import Teaching
+from weedscout.project.spray_settings import SpraySettings
+from weedscout.stand.crop import Crop
+from weedscout.web.wording import in_page_terms
 
+Message = Annotated[str, AfterValidator(in_page_terms)]
 ClassName = Literal["soil", "crop", "grass", "broadleaf", "weed"]
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7, allow_inf_nan=False)]
 Pixels = Annotated[int, Field(ge=0, le=10**7)]
@@ -27,6 +32,20 @@ class Request(BaseModel):
 class Settings(Request):
     sensitivity: float | None = Field(None, gt=0, lt=1)
     model: int | None = Field(None, ge=1, lt=2**53, description="The model to use from now on.")
+    crop: Crop = Field("maize", description="`maize` stands for whichever crop the model knows.")
+    row_spacing: float | None = Field(None, description="Metres; a scale for photos without one.")
+    spraying: SpraySettings | None = Field(None, description="Those that are left out stay.")
+
+
+class Adjustment(Request):
+    photos: list[Annotated[int, Field(ge=1, lt=2**53)]] = Field(min_length=1)
+    smallest_weed_cm: float | None = None
+    height: float | None = None
+    take_off: float | None = None
+    heading: float | Literal["flight", "gimbal"] | None = None
+    pitch: float | None = None
+    focal_length: float | None = None
+    photo_width: float | None = None
 
 
 class PickedPlant(Request):
@@ -82,9 +101,13 @@ class PhotoPlants(BaseModel):
     revision: int = Field(description="Rises with each correction, undo and redo.")
     counts: dict[str, int]
     cover: dict[str, float]
+    density: Density | None = Field(description="Null without a scale.")
+    quadrat: list[float] | None = Field(
+        description="The x, y of the corners of one, if it has one."
+    )
     checked: dict[str, int]
     complete: bool = Field(description="The user has confirmed the whole photo.")
-    note: str | None
+    note: Message | None
     unjudged: list[list[float]] = Field(description="The outline of what could not be judged.")
     undo: int = Field(description="Steps that can be undone.")
     redo: int
@@ -92,6 +115,20 @@ class PhotoPlants(BaseModel):
     dots: dict[str, list[tuple[int, int]]] | None = Field(
         description="For a window too wide to outline, in place of `plants`: places by class."
     )
+
+
+class Stand(BaseModel):
+    rows: int
+    plants: int = Field(description="The crop plants in those rows.")
+    gaps: int
+    plants_per_m: float | None = Field(description="Null without a scale.")
+    plants_per_ha: float | None
+
+
+class PhotoRows(BaseModel):
+    stand: Stand
+    lines: list[list[float]] = Field(description="The x, y pairs along each row.")
+    gaps: list[list[float]] = Field(description="The x and y of both ends of each.")
 
 
 class MarkedPlants(PhotoPlants):
@@ -113,16 +150,23 @@ class PhotoSummary(BaseModel):
     height: int
     mosaic: bool = Field(description="It is an orthomosaic.")
     placing: Placing = Field(description="What was given in place of its metadata.")
+    flight: str | None = Field(description="Its day, or an orthomosaic's name; null without GPS.")
+    smallest_weed_cm: float
+    demo: bool
+    counted: bool = Field(description="False for the demo, once there are real photos.")
     revision: int
     fresh: bool = Field(description="False while the figures are missing or out of date.")
     stamp: str = Field(description="Changes whenever the figures and the thumbnail may have.")
-    error: str | None
+    error: Message | None
     counts: dict[str, int] | None
     cover: dict[str, float] | None
     checked: dict[str, int] | None
     complete: bool
     placed: bool = Field(description="Its plants are on the map.")
-    note: str | None = Field(description="Why it is not placed, or not wholly surveyed.")
+    stand: Stand | None
+    density: Density | None
+    date: str | None
+    note: Message | None = Field(description="Why it is not placed, or not wholly surveyed.")
 
 
 class ProjectModel(BaseModel):
@@ -140,6 +184,11 @@ class Limits(BaseModel):
     marks_to_teach: int = Field(description="Needed of the crop, and again of weeds.")
 
 
+class Terminal(BaseModel):
+    title: str
+    format: str
+
+
 class Status(BaseModel):
     changes: int = Field(description="Rises whenever the project changes.")
     teaching: Teaching
@@ -150,28 +199,41 @@ class ProjectState(Status):
     identity: str = Field(description="Send it as `Weedscout-Project` to reach no other project.")
     name: str
     sensitivity: float
+    crop: Crop
+    row_spacing: float | None
+    spraying: SpraySettings
+    has_spray_settings: bool = Field(description="False while `spraying` holds the defaults.")
+    terminals: dict[str, Terminal] = Field(description="What `spraying.terminal` may name.")
     model: int
     boundary: str | None = Field(description="The name of the field boundary's file.")
+    boundary_stamp: str = Field(description="Changes whenever the boundary does.")
     models: list[ProjectModel]
     lacks_bundled_model: bool = Field(description="This release's model is not among them.")
     photos: list[PhotoSummary]
     limits: Limits
 
 
-class Spraying(Request):
-    rate: float = Field(200, description="L/ha in sprayed cells.")
-    cell: float = Field(1, description="The side of a cell, in metres.")
-    margin: float = Field(2, description="Metres sprayed around each weed.")
-    direction: float = Field(0, description="Of travel, in degrees clockwise from north.")
-    threshold: float = Field(0, description="Weeds per m² that are put up with.")
+class DrawnField(BaseModel):
+    key: str = Field(description="What picks it, as a `field`.")
+    name: str
+    surveyed: float = Field(description="The share of it that the imagery covers.")
 
 
-class SprayingDownload(Spraying):
-    isoxml_version: int = Field(4, ge=3, le=4)
+class Spot(BaseModel):
+    photo: int
+    x: int
+    y: int
+
+
+class MapPicture(BaseModel):
+    photo: int
+    corners: list[tuple[float, float]] = Field(description="Top left, top right and bottom left.")
 
 
 class WeedMap(BaseModel):
     ground: dict[str, Any] = Field(description="The surveyed ground, as a GeoJSON geometry.")
+    boundary: dict[str, Any] | None
+    mosaics: list[MapPicture]
     counts: dict[str, int]
     weeds: dict[str, list[tuple[float, float]]] = Field(description="Longitudes and latitudes.")
 
@@ -180,13 +242,15 @@ class SprayAmount(BaseModel):
     sprayed_ha: float
     litres: float
     saving: float = Field(description="Against a blanket spray, from 0 to 1.")
+    sprayed: str = Field(description="The area in words, in the chosen units.")
+    to_mix: str
 
 
 class SprayZones(SprayAmount):
-    zones: dict[str, Any] = Field(description="GeoJSON features with a `rate` in L/ha.")
+    zones: dict[str, Any] = Field(description="GeoJSON features with a `rate` in the chosen units.")
     isoxml: SprayAmount = Field(description="For the grid; the other figures are the shapefile's.")
 
 
 class SprayMaps(BaseModel):
     maps: dict[str, SprayZones] = Field(description="For `all` weeds, `grass` and `broadleaf`.")
-    notes: list[str]
+    notes: list[Message]

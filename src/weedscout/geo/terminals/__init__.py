@@ -37,6 +37,11 @@ class Terminal:
             raise WeedscoutError(f"there is no terminal '{name}'; choose from {choices}")
         return cls(**tomllib.loads((files(__name__) / f"{key}.toml").read_text("utf-8")))
 
+    def require_boundary(self, is_given: bool) -> None:
+        """Refuse to do without a boundary, if it needs one."""
+        if self.boundary_folder and not is_given:
+            raise WeedscoutError(f"{self.title} flies the field's outline, so it needs --boundary")
+
     def file_name(self, field: str | None, what: str) -> str:
         """A plain name that fits. If it is cut, its end stays, where fields are often numbered."""
         letters = unicodedata.normalize("NFKD", field or "").encode("ascii", "ignore").decode()

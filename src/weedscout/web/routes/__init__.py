@@ -8,7 +8,7 @@ import anyio
 import fastapi
 from fastapi import Depends, Header, HTTPException, Request
 
-from weedscout.project import Project, ProjectError
+from weedscout.project import Project
 from weedscout.project.background import Background
 
 RAW_FILE: dict[str, Any] = {
@@ -18,6 +18,7 @@ RAW_FILE: dict[str, Any] = {
     }
 }
 """The OpenAPI description of a body that is one file, as it is."""
+STEM = "^[0-9a-f]{16,32}$"
 
 
 async def _project(request: Request) -> Project:
@@ -31,6 +32,10 @@ async def _background(request: Request) -> Background:
 TheProject = Annotated[Project, Depends(_project)]
 TheBackground = Annotated[Background, Depends(_background)]
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**53)]
+Sidecars = Annotated[
+    str | None,
+    fastapi.Query(pattern=STEM, description="The `group` under which its sidecar files were sent."),
+]
 
 
 async def require_own_project(
@@ -47,7 +52,9 @@ async def require_own_project(
 async def receive_file(request: Request, path: Path, check_size: Callable[[int], None]) -> None:
     """Stream a request's body to disk, stopping as soon as it is known to be too large."""
     if request.headers.get("content-type", "").startswith("multipart/"):
-        raise ProjectError("Send the file itself as the body: curl --data-binary @FILE, not -F.")
+        raise HTTPException(
+            422, "Send the file itself as the body: curl --data-binary @FILE, not -F."
+        )
     check_size(int(request.headers.get("content-length", 0)))
     received = 0
     async with await anyio.open_file(path, "wb") as file:

@@ -35,6 +35,18 @@ def summary_table(project: TheProject) -> FileResponse:
     return download(project, "summary.csv", partial(exports.write_summary, project))
 
 
+@router.get("/rows.csv", response_class=FileResponse)
+def rows_table(project: TheProject) -> FileResponse:
+    """A line per crop row: its plants, spacing and gaps."""
+    return download(project, "rows.csv", partial(exports.write_stand, project))
+
+
+@router.get("/gaps.csv", response_class=FileResponse)
+def gaps_table(project: TheProject) -> FileResponse:
+    """A line per gap in a crop row."""
+    return download(project, "gaps.csv", partial(exports.write_stand, project, gaps=True))
+
+
 @router.get("/labels.zip", response_class=FileResponse)
 def labels(
     project: TheProject,

@@ -1,88 +1,117 @@
 """The weed map and the prescription. The libraries for maps are loaded only when asked for."""
 
+from collections.abc import AsyncIterator
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
 from weedscout.geo import require_geo
-from weedscout.geo.options import SprayOptions
-from weedscout.project.names import safe_file_name
+from weedscout.project.intake import drafted
+from weedscout.project.names import plain_name, safe_file_name
 from weedscout.project.photos import check_size
+from weedscout.project.spray_settings import SpraySettings, spray_settings
 from weedscout.web import schemas
-from weedscout.web.routes import RAW_FILE, TheProject, receive_file
+from weedscout.web.routes import RAW_FILE, Sidecars, TheProject, receive_file
 from weedscout.web.routes.downloads import download
 
 
 def _load_map_libraries() -> None:
     require_geo()
-    import_module("weedscout.project.spraying")
+    import_module("weedscout.project.weed_map")
 
 
 router = APIRouter(tags=["maps"], dependencies=[Depends(_load_map_libraries)])
 
 
+def _settings(
+    request: Request, project: TheProject, given: Annotated[SpraySettings, Query()]
+) -> SpraySettings:
+    """The project's, but for those in the query, which are not stored."""
+    changes = given.model_dump(include=set(request.query_params))
+    return spray_settings(project.store).changed(**changes)
+
+
+async def _boundary_file(
+    request: Request, project: TheProject, name: str, sidecars: Sidecars = None
+) -> AsyncIterator[Path]:
+    suffix = Path(safe_file_name(f"boundary{name}")).suffix.lower()
+    with drafted(project.store.scratch(), suffix, sidecars) as path:
+        await receive_file(request, path, partial(check_size, "boundary"))
+        yield path
+
+
+Settings = Annotated[SpraySettings, Depends(_settings)]
+BoundaryFile = Annotated[Path, Depends(_boundary_file)]
+
+
 @router.get("/map", response_model=schemas.WeedMap)
 def weed_map(project: TheProject) -> dict[str, Any]:
-    """The surveyed ground and its weeds, for the placed photos and orthomosaics."""
-    from weedscout.project import spraying
+    """The surveyed ground and its weeds, for the chosen flights."""
+    from weedscout.project.weed_map import weed_map
 
-    return spraying.weed_map(project)
+    return weed_map(project, spray_settings(project.store).flights)
+
+
+@router.get("/map/spot", response_model=schemas.Spot)
+def spot(
+    project: TheProject,
+    longitude: Annotated[float, Query(ge=-180, le=180)],
+    latitude: Annotated[float, Query(ge=-90, le=90)],
+) -> dict[str, int]:
+    """Where a picture shows a place on the map."""
+    from weedscout.project.weed_map import spot_at
+
+    return spot_at(project, longitude, latitude, spray_settings(project.store).flights)
 
 
 @router.get("/map/spray", response_model=schemas.SprayMaps)
-def spray_maps(
-    project: TheProject, options: Annotated[schemas.Spraying, Query()]
-) -> dict[str, Any]:
-    """The zones that would be sprayed, and what that takes."""
+def spray_maps(project: TheProject, settings: Settings) -> dict[str, Any]:
+    """The zones that would be sprayed, and what that takes. Defaults are the project's settings."""
     from weedscout.project import spraying
 
-    return spraying.spray_maps(project, SprayOptions(**options.model_dump()))
+    return spraying.spray_maps(project, settings)
+
+
+@router.post("/map/fields", response_model=list[schemas.DrawnField], openapi_extra=RAW_FILE)
+def fields(project: TheProject, name: str, path: BoundaryFile) -> list[dict[str, Any]]:
+    """The shapes in a boundary file, to choose from. The file is not kept."""
+    from weedscout.project import boundary
+
+    return boundary.fields_in(project, path, plain_name(name))
 
 
 @router.put("/map/boundary", status_code=204, openapi_extra=RAW_FILE)
-async def set_boundary(
-    request: Request,
+def set_boundary(
     project: TheProject,
     name: str,
+    path: BoundaryFile,
     field: Annotated[tuple[str, ...], Query()] = (),
 ) -> None:
-    """Set the field's boundary, from GeoJSON, KML, KMZ or a zipped shapefile.
+    """Set the field's boundary, from GeoJSON, KML, KMZ or a shapefile.
 
     Each `field` names one field of a file that has several.
     """
-    from weedscout.project import spraying
+    from weedscout.project import boundary
 
-    with TemporaryDirectory(dir=project.store.scratch()) as folder:
-        path = Path(folder) / safe_file_name(name)
-        await receive_file(request, path, lambda size: check_size("boundary", size))
-        await run_in_threadpool(spraying.set_boundary, project, path, list(filter(None, field)))
+    boundary.set_boundary(project, path, list(filter(None, field)), plain_name(name))
 
 
 @router.delete("/map/boundary", status_code=204)
 def remove_boundary(project: TheProject) -> None:
     """Do without a boundary: the field is then the surveyed ground."""
-    from weedscout.project import spraying
+    from weedscout.project import boundary
 
-    spraying.set_boundary(project, None)
+    boundary.remove_boundary(project)
 
 
 @router.get("/downloads/prescription.zip", response_class=FileResponse)
-def prescription_zip(
-    project: TheProject, options: Annotated[schemas.SprayingDownload, Query()]
-) -> FileResponse:
-    """Shapefiles, ISOXML, GeoJSON and the report."""
+def prescription_zip(project: TheProject, settings: Settings) -> FileResponse:
+    """Shapefiles, ISOXML, GeoJSON and the report. Defaults are the project's settings."""
     from weedscout.project import spraying
 
-    chosen = SprayOptions(**options.model_dump(exclude={"isoxml_version"}))
-
-    def write(path: Path) -> None:
-        spraying.write_prescription_zip(
-            project, path, chosen, isoxml_version=options.isoxml_version
-        )
-
+    write = partial(spraying.write_prescription_zip, project, settings=settings)
     return download(project, "prescription.zip", write)

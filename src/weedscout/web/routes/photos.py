@@ -6,10 +6,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from weedscout.aerial.resolution import Promise
+from weedscout.project import demo
+from weedscout.project.intake import SIDECAR_ENDING
 from weedscout.project.photos import PhotoRecord, check_size
 from weedscout.project.summaries import Summary
 from weedscout.web import schemas
-from weedscout.web.routes import RAW_FILE, Id, TheProject, receive_file
+from weedscout.web.routes import RAW_FILE, STEM, Id, Sidecars, TheProject, receive_file
 from weedscout.web.routes.project import summary_fields
 
 router = APIRouter(tags=["photos"])
@@ -51,17 +54,40 @@ async def detect(
 
 
 @router.post("/photos", response_model=list[schemas.PhotoSummary], openapi_extra=RAW_FILE)
-async def add_photo(request: Request, project: TheProject, name: str) -> list[dict[str, Any]]:
+async def add_photo(
+    request: Request, project: TheProject, name: str, sidecars: Sidecars = None
+) -> list[dict[str, Any]]:
     """Add a photo or an orthomosaic. A file that cannot be used comes with `error`."""
-    with project.photos.draft() as draft:
+    with project.photos.draft(name, sidecars) as draft:
         await receive_file(request, draft, partial(check_size, name))
         return _added(await run_in_threadpool(project.photos.adopt, draft, name))
 
 
+@router.put("/sidecars", status_code=204, openapi_extra=RAW_FILE)
+async def add_sidecar(
+    request: Request,
+    project: TheProject,
+    group: Annotated[str, Query(pattern=STEM, description="Random hexadecimal digits.")],
+    ending: Annotated[str, Query(pattern=SIDECAR_ENDING, description="Such as .pgw or .prj.")],
+) -> None:
+    """Send a world file or a part of a shapefile, ahead of the file that it belongs to."""
+    path = project.store.scratch() / f"{group}{ending}"
+    await receive_file(request, path, partial(check_size, ending))
+
+
+@router.patch("/photos", status_code=204)
+def adjust_photos(adjustment: schemas.Adjustment, project: TheProject) -> None:
+    """Say how some photos were taken. What is left out stays; null goes back to the metadata."""
+    given = adjustment.model_dump(exclude_unset=True, exclude={"photos", "smallest_weed_cm"})
+    smallest = adjustment.smallest_weed_cm
+    promise = None if smallest is None else Promise(smallest)
+    project.photos.adjust(adjustment.photos, promise=promise, **given)
+
+
 @router.post("/demo", response_model=list[schemas.PhotoSummary])
 def add_demo(project: TheProject) -> list[dict[str, Any]]:
-    """Add the photos of a synthetic field."""
-    return _added(project.photos.add_demo())
+    """Add a synthetic field. It counts only while the project has no real photos."""
+    return _added(demo.add_demo(project))
 
 
 @router.delete("/photos/{photo}", status_code=204)

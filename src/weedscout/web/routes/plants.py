@@ -40,7 +40,23 @@ def plants(
     result = project.results.get(photo, sensitivity=sensitivity)
     undo, redo = project.history.depth(photo)
     history = {"revision": result.record.revision, "undo": undo, "redo": redo}
-    return result.figures() | result.view(shown) | history | {"unjudged": result.sighting.shaded}
+    scale, ground = result.sighting.scale, {"unjudged": result.sighting.shaded, "quadrat": None}
+    if scale and scale.source == "quadrat":
+        ground["quadrat"] = [each for corner in scale.outline for each in corner]
+    return result.figures() | result.view(shown) | history | ground
+
+
+@router.get("/photos/{photo}/rows", response_model=schemas.PhotoRows)
+def rows(
+    photo: Id, project: TheProject, sensitivity: Annotated[float | None, Query(gt=0, lt=1)] = None
+) -> dict[str, Any]:
+    """The crop rows and their gaps, counted on the corrected plants."""
+    found = project.results.get(photo, sensitivity=sensitivity).rows
+    return {
+        "stand": found.overall()._asdict(),
+        "lines": [each.round(1).ravel().tolist() for each in found.lines.polylines()],
+        "gaps": found.gaps.ends.reshape(-1, 4).tolist(),
+    }
 
 
 @router.post("/photos/{photo}/marks", response_model=schemas.MarkedPlants)

@@ -1,11 +1,14 @@
 """The project as a whole: its state, settings and teaching."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from fastapi import APIRouter
 
+from weedscout.cache import fingerprint
+from weedscout.geo.terminals import Terminal, terminal_names
 from weedscout.project import photos
+from weedscout.project.spray_settings import change_spray_settings, spray_settings
 from weedscout.project.summaries import Summary
 from weedscout.project.teaching import HELD_OUT_ONE_IN
 from weedscout.web import schemas
@@ -19,13 +22,14 @@ _LIMITS = schemas.Limits(
     photos=photos.MAX_PHOTOS,
     marks_to_teach=HELD_OUT_ONE_IN,
 )
+_TERMINALS = {name: asdict(Terminal.named(name)) for name in terminal_names()}
 
 
 def summary_fields(summary: Summary) -> dict[str, Any]:
     """A summary in the shape of `schemas.PhotoSummary`."""
     record = summary.record
     size = {"width": record.size[0], "height": record.size[1]}
-    return {**vars(record), **vars(summary), **size}
+    return {**vars(record), **vars(record.promise), **vars(summary), **size}
 
 
 @router.get("/status", response_model=schemas.Status)
@@ -39,13 +43,20 @@ def status(project: TheProject, background: TheBackground) -> dict[str, Any]:
 @router.get("/project", response_model=schemas.ProjectState)
 def get_project(project: TheProject, background: TheBackground) -> dict[str, Any]:
     """The settings, the models, and every photo with its counts and cover."""
+    store = project.store
+    boundary = store.setting(store.of_field("boundary")) or {}
     return {
         **status(project, background),
-        "identity": project.store.identity,
+        "identity": store.identity,
         "name": project.folder.name,
         "sensitivity": project.results.sensitivity,
         "model": project.models.active.id,
-        "boundary": (project.store.setting("boundary") or {}).get("name"),
+        "boundary": boundary.get("name"),
+        "boundary_stamp": fingerprint(boundary),
+        **asdict(project.results.sowing),
+        "spraying": spray_settings(store),
+        "has_spray_settings": store.setting(store.of_field("spraying")) is not None,
+        "terminals": _TERMINALS,
         "models": [asdict(record) for record in project.models.all()],
         "lacks_bundled_model": project.models.lacks_bundled,
         "photos": [summary_fields(summary) for summary in project.summaries.all()],
@@ -55,11 +66,17 @@ def get_project(project: TheProject, background: TheBackground) -> dict[str, Any
 
 @router.patch("/project", status_code=204)
 def change_settings(settings: schemas.Settings, project: TheProject) -> None:
-    """Set the sensitivity, or the model. Naming the candidate keeps it. Corrections stay."""
+    """Change the settings that are given. Naming the candidate model keeps it."""
     if settings.model is not None:
         project.models.use(settings.model)
     if settings.sensitivity is not None:
         project.results.sensitivity = settings.sensitivity
+    if sown := settings.model_dump(exclude_unset=True, include={"crop", "row_spacing"}):
+        if settings.crop == "none":
+            sown.setdefault("row_spacing", None)
+        project.results.sowing = replace(project.results.sowing, **sown)
+    if settings.spraying is not None:
+        change_spray_settings(project.store, **settings.spraying.model_dump(exclude_unset=True))
 
 
 @router.post("/teaching", status_code=202, response_model=schemas.Status)

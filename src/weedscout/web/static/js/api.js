@@ -37,9 +37,23 @@ export async function api(method, path, body) {
   return response.status === 204 ? null : response.json();
 }
 
-/** Values that are undefined are left out. */
-export const query = (values) =>
-  `?${new URLSearchParams(Object.entries(values).filter(([, value]) => value !== undefined))}`;
+/** A list gives its name several times, and values that are undefined are left out. */
+export function query(values) {
+  const pairs = Object.entries(values).flatMap(([name, value]) =>
+    [value ?? []].flat().map((each) => [name, each]),
+  );
+  return `?${new URLSearchParams(pairs)}`;
+}
+
+/** Sends the sidecars of a file ahead, and gives the values of the query for the file itself. */
+export async function introduce({ name, sidecars }) {
+  if (!sidecars?.length) return { name };
+  const digits = [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte % 16);
+  const group = digits.map((digit) => digit.toString(16)).join("");
+  for (const { ending, file } of sidecars)
+    await api("PUT", `sidecars${query({ group, ending })}`, file);
+  return { name, sidecars: group };
+}
 
 /** Fetched first, so that a refusal is shown as a message and not saved as a file. */
 export async function download(path, name) {
@@ -50,19 +64,21 @@ export async function download(path, name) {
 }
 
 /** Not by fetch, which cannot report how much has been sent. */
-export function upload(file, name, onProgress) {
+export async function upload(entry, onProgress) {
+  const values = await introduce(entry);
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("POST", `api/photos${query({ name })}`);
+    request.open("POST", `api/photos${query(values)}`);
     for (const header of Object.entries(ownProject)) request.setRequestHeader(...header);
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded / (event.total || 1));
     request.onerror = () => reject(new Error("could not be read, or the server did not answer"));
-    request.onload = () =>
-      request.status === 200
-        ? resolve(request.response)
-        : reject(new Error(request.response?.detail ?? `the server failed (${request.status})`));
-    request.send(file);
+    request.onload = () => {
+      if (request.status === 200) resolve(request.response);
+      else if (request.status === OTHER_PROJECT) startAfresh();
+      else reject(new Error(request.response?.detail ?? `the server failed (${request.status})`));
+    };
+    request.send(entry.file);
   });
 }
 

@@ -1,50 +1,46 @@
-// The field's boundary, from a file that is chosen on the map or dropped anywhere.
+// The field's boundary, from a file that was dropped or chosen, or from corners drawn on the map.
 
-import { h } from "./dom.js";
-import { iconButton } from "./icons.js";
-import { change, project } from "./state.js";
+import { api, introduce, query } from "./api.js";
+import { h, percent } from "./dom.js";
+import { ask, checkField } from "./forms.js";
+import { change } from "./state.js";
 import { complain, notify } from "./widgets.js";
 
-export const BOUNDARY_FILE = /^[^/]+\.(geojson|json|kml|kmz|zip)$/i;
-
-export function setBoundary(file, fields = []) {
-  const values = new URLSearchParams([["name", file.name], ...fields.map((f) => ["field", f])]);
-  return change("PUT", `map/boundary?${values}`, file).then(
-    () => notify(`${file.name} is the field's boundary.`),
-    ({ message }) => notify(message.replace("--field", "the field names box"), { error: true }),
-  );
+export async function setBoundary(entry) {
+  async function store(field) {
+    await change("PUT", `map/boundary${query({ ...(await introduce(entry)), field })}`, entry.file);
+    notify(`The field's boundary is now ${entry.name}.`);
+  }
+  try {
+    const fields = await api("POST", `map/fields${query(await introduce(entry))}`, entry.file);
+    await (fields.length > 1 ? chooseFields(fields, store) : store());
+  } catch (error) {
+    complain(error);
+  }
 }
 
-export function boundaryControl() {
-  if (project.boundary) {
-    const remove = () => change("DELETE", "map/boundary").catch(complain);
-    return h(
-      "div.chosen-file",
-      {},
-      h("span", {}, project.boundary),
-      iconButton("close", "Remove the boundary", remove),
-    );
-  }
-  const names = h("textarea", { rows: 2 });
-  const send = async ({ target }) => {
-    const fields = names.value.split("\n").map((name) => name.trim());
-    await setBoundary(target.files[0], fields);
-    target.value = "";
-  };
-  const input = h("input", {
-    type: "file",
-    accept: ".geojson,.json,.kml,.kmz,.zip",
-    hidden: true,
-    onchange: send,
+function chooseFields(fields, store) {
+  const boxes = fields.map(({ name, surveyed }) =>
+    checkField([name, surveyed > 0 && h("span.muted", {}, `${percent(surveyed)} surveyed`)]),
+  );
+  const text =
+    "The others are not sprayed. One that reaches into a field, such as a pond, is left as a hole.";
+  const list = h(
+    "div.stack.long-list",
+    {},
+    boxes.map((box) => box.element),
+  );
+  return ask("Which fields are to be sprayed?", [h("p.muted", {}, text), list], "Use these", () => {
+    const keys = fields.filter((field, index) => boxes[index].get()).map((field) => field.key);
+    if (!keys.length) throw new Error("Tick at least one.");
+    return store(keys);
   });
-  return [
-    h("label.field", {}, "Field names, one a line, if the file has several", names),
-    h("button.button", { onclick: () => input.click() }, "Choose a boundary"),
-    h(
-      "p.muted.small",
-      {},
-      "GeoJSON, KML or a zipped shapefile. Without one, the field is the ground that was surveyed.",
-    ),
-    input,
-  ];
+}
+
+/** `corners` are longitudes and latitudes. */
+export function setDrawnBoundary(corners) {
+  const geometry = { type: "Polygon", coordinates: [[...corners, corners[0]]] };
+  const feature = { type: "Feature", properties: { name: "field" }, geometry };
+  const path = `map/boundary${query({ name: "drawn.geojson" })}`;
+  return change("PUT", path, new Blob([JSON.stringify(feature)]));
 }

@@ -38,11 +38,14 @@ export function keyed(element) {
 
 /** Whether a key press belongs to a form field or a dialog, and so is no shortcut. */
 export function isTyping(event) {
-  return Boolean(event.target.closest?.("input[type=number], textarea, select, dialog"));
+  return Boolean(event.target.closest?.("input[type=text], textarea, select, dialog"));
 }
 
 export const number = (value, digits = 0) =>
   value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+
+/** To two or three figures. */
+export const figure = (value) => number(value, value < 1 ? 2 : value < 100 ? 1 : 0);
 
 export const plural = (count, one, many = `${one}s`) =>
   `${number(count)} ${count === 1 ? one : many}`;

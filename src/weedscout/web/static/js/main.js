@@ -10,7 +10,7 @@ import { reviewPage } from "./pages/review.js";
 import { teachPage } from "./pages/teach.js";
 import { onChange, project, refresh } from "./state.js";
 import { acceptDrops } from "./uploads.js";
-import { loading } from "./widgets.js";
+import { loading, notify } from "./widgets.js";
 
 const STEPS = [
   { path: "", label: "Photos", icon: "photos", page: galleryPage },
@@ -21,7 +21,7 @@ const STEPS = [
 ];
 
 const main = document.getElementById("page");
-let shown;
+let shown, teachingError;
 
 /** A page is a function that fills `main`, and stops listening when its signal aborts. */
 function showPage() {
@@ -54,6 +54,10 @@ onChange(() => {
     "data-news",
     project.models.some((model) => !model.kept),
   );
+  const { error } = project.teaching;
+  if (error && error !== teachingError && location.hash !== "#/teach")
+    notify(`Teaching failed. ${error}`, { error: true });
+  teachingError = error;
   if (shown) return;
   addEventListener("hashchange", showPage);
   acceptDrops();

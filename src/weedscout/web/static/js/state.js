@@ -1,6 +1,6 @@
 // The project as the server last described it. Polling keeps every tab in step.
 
-import { api, belongTo, latestOnly } from "./api.js";
+import { api, belongTo, latestOnly, query } from "./api.js";
 
 const BUSY_MS = 400;
 const IDLE_MS = 1500;
@@ -20,9 +20,16 @@ export function announce() {
 
 export const photoById = (id) => project.photos.find((photo) => photo.id === id);
 export const usablePhotos = () => project.photos.filter((photo) => !photo.error);
+/** The demo is left out of totals once there are real photos. */
+export const countedPhotos = () => usablePhotos().filter((photo) => photo.counted);
+/** Changes when any plant may be called something else. */
+export const callSettings = (sensitivity = project.sensitivity) =>
+  [project.model, project.crop, sensitivity].join("/");
 export const waitingPhotos = () => project.photos.filter((photo) => !photo.fresh);
 /** For the address of a photo's picture, which the browser keeps. */
 export const versionOf = (photo) => `${project.identity}-${photo?.file}`;
+export const tileUrl = (photo, ...place) =>
+  `api/photos/${photo.id}/tiles/${place.join("/")}${query({ v: versionOf(photo) })}`;
 export const isTeaching = () => ["running", "cancelling"].includes(project.teaching.state);
 
 const offline = document.getElementById("offline");

@@ -1,49 +1,40 @@
 // Files on their way to the server, from a drop or a file dialog. They go on across pages.
 
 import { inOrder, upload } from "./api.js";
-import { BOUNDARY_FILE, setBoundary } from "./boundary.js";
+import { setBoundary } from "./boundary.js";
 import { h, number } from "./dom.js";
+import { sortOut } from "./dropped.js";
 import { announce, project, refresh } from "./state.js";
 import { complain, notify } from "./widgets.js";
 
 /** `failures` holds the files that never reached the project, which lists its own refusals. */
 export const uploads = { done: 0, total: 0, share: 0, failures: new Map() };
 
-const SYSTEM_FILE = /(^|\/)(\.[^/]*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini)(\/|$)/i;
 const enqueue = inOrder();
 let repeats = [];
 /** Ids only rise, so an answer with an older one is a file that was there already. */
 let newest = 0;
 
 function addFiles(entries) {
-  const wanted = withoutMasks(entries.filter(({ name }) => !SYSTEM_FILE.test(name)));
-  if (!wanted.length) return notify("There were no files in that.", { error: true });
-  if (wanted.length === 1 && BOUNDARY_FILE.test(wanted[0].name)) {
-    location.hash = "#/map";
-    return setBoundary(wanted[0].file);
-  }
-  wanted.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  uploads.total += wanted.length;
-  for (const entry of wanted) enqueue(() => sendOne(entry));
-  location.hash = "#/";
+  const { pictures, boundary, strays } = sortOut(entries);
+  if (!(pictures.length || boundary || strays.length))
+    return notify("There were no files in that.", { error: true });
+  for (const stray of strays) uploads.failures.set(...stray);
+  uploads.total += pictures.length;
+  for (const entry of pictures) enqueue(() => sendOne(entry));
+  if (boundary) enqueue(() => void setBoundary(boundary));
+  location.hash = pictures.length || strays.length ? "#/" : "#/map";
   announce();
 }
 
-/** A labelled set has masks/ beside images/, and those are not photos. */
-function withoutMasks(entries) {
-  const parentOf = (name, folder) => name.match(`^(.*/|)${folder}/`)?.[1];
-  const sets = new Set(entries.map(({ name }) => parentOf(name, "images")));
-  sets.delete(undefined);
-  return entries.filter(({ name }) => !sets.has(parentOf(name, "masks")));
-}
-
-async function sendOne({ file, name }) {
+async function sendOne(entry) {
+  const { file, name } = entry;
   uploads.failures.delete(name);
   newest = Math.max(newest, project.photos.at(-1)?.id ?? 0);
   try {
     const limit = /\.tiff?$/i.test(name) ? project.limits.tiff_bytes : project.limits.photo_bytes;
     if (file.size > limit) throw new Error(`over the limit of ${number(limit / 1e6)} MB`);
-    const [added] = await upload(file, name, (share) => {
+    const [added] = await upload(entry, (share) => {
       uploads.share = share;
       announce();
     });
@@ -63,8 +54,14 @@ async function sendOne({ file, name }) {
   announce();
 }
 
-export function chooseFiles({ folder = false } = {}) {
-  const input = h("input", { type: "file", multiple: true, webkitdirectory: folder, hidden: true });
+export function chooseFiles({ folder = false, accept } = {}) {
+  const input = h("input", {
+    type: "file",
+    multiple: true,
+    webkitdirectory: folder,
+    accept,
+    hidden: true,
+  });
   input.addEventListener("change", () => {
     addFiles(
       [...input.files].map((file) => ({ file, name: file.webkitRelativePath || file.name })),

@@ -1,10 +1,12 @@
 // The last step: tables, labels, the model and the prescription.
 
 import { query } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, plural } from "../dom.js";
 import { icon } from "../icons.js";
-import { project, usablePhotos } from "../state.js";
+import { countedPhotos, project, usablePhotos } from "../state.js";
 import { downloadButton, heading, needPhotos } from "../widgets.js";
+
+const TABLES = ["plants.csv", "summary.csv", "rows.csv", "gaps.csv"];
 
 export function downloadPage(main) {
   if (!usablePhotos().length) return fill(main, needPhotos("download", "Nothing to download yet"));
@@ -24,11 +26,8 @@ export function downloadPage(main) {
   const cards = [
     card(
       "Tables",
-      "A row for each plant, and counts and cover for each photo. They open in any spreadsheet.",
-      actions(
-        downloadButton("button.button", "plants.csv", "plants.csv"),
-        downloadButton("button.button", "summary.csv", "summary.csv"),
-      ),
+      "Each plant, each photo's counts and cover, each crop row and each gap. They open in any spreadsheet.",
+      actions(...TABLES.map((name) => downloadButton("button.button", name, name))),
     ),
     card(
       "Labels",
@@ -43,12 +42,13 @@ export function downloadPage(main) {
     card(
       "Model",
       [
-        `In use: ${model.name}. Run it anywhere with `,
-        h("code", {}, `weedscout detect PHOTOS -m model.onnx --sensitivity ${project.sensitivity}`),
+        `In use: ${model.name}. `,
         model.parent
-          ? ". It has learnt from the plants that you had marked when you taught it."
-          : ". It knows nothing of your corrections until you teach it.",
+          ? "It has learnt from the plants that you had marked when you taught it. "
+          : "It knows nothing of your corrections until you teach it. ",
+        "Anywhere else, this gives the page's counts before your corrections:",
       ],
+      commands(),
       actions(downloadButton("button.button", "model.onnx", "model.onnx")),
     ),
     card(
@@ -66,4 +66,30 @@ export function downloadPage(main) {
       h("div.downloads", {}, cards),
     ),
   );
+}
+
+function commandFor({ placing, smallest_weed_cm }) {
+  const { sensitivity, crop, row_spacing } = project;
+  const options = { sensitivity, crop, row_spacing, smallest_weed: smallest_weed_cm, ...placing };
+  if (placing.photo_width) options.row_spacing = null; // the command takes only one scale
+  const flags = Object.entries(options)
+    .filter(([, value]) => value !== null)
+    .map(([name, value]) => `--${name.replace("_", "-")} ${value}`);
+  return ["weedscout detect PHOTOS -o out -m model.onnx", ...flags].join(" ");
+}
+
+/** One for each set of photos that share their settings. */
+function commands() {
+  const groups = [...Map.groupBy(countedPhotos(), commandFor)];
+  const which = ([first, ...others]) =>
+    `For ${first.name}${others.length ? ` and ${plural(others.length, "other")}` : ""}:`;
+  const block = ([command, photos]) => [
+    groups.length > 1 && h("p.small", {}, which(photos)),
+    h(
+      "code.command",
+      {},
+      command.split(/ (?=-)/).flatMap((part) => [h("span", {}, part), " "]),
+    ),
+  ];
+  return h("div.stack.long-list", {}, groups.map(block));
 }

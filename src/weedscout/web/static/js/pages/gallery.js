@@ -1,13 +1,17 @@
 // The first step: adding photos, and seeing what was found in each.
 
 import { api, query } from "../api.js";
-import { classLabel, listed, PLANTS } from "../classes.js";
-import { fill, h, keyed, number, percent, plural, sum } from "../dom.js";
+import { classLabel, listed, PLANTS, swatch } from "../classes.js";
+import { cropCard } from "../crop.js";
+import { figure, fill, h, keyed, number, percent, plural, sum } from "../dom.js";
+import { askForFlight, flightList } from "../flights.js";
 import { icon, iconButton } from "../icons.js";
 import {
   announce,
   change,
+  countedPhotos,
   onChange,
+  photoById,
   project,
   refresh,
   usablePhotos,
@@ -33,19 +37,27 @@ let limit = PAGE_SIZE;
 let scrolledTo = 0;
 
 export function galleryPage(main, signal) {
-  const [top, progress, failures, totals, more] = Array.from({ length: 5 }, () => h("div"));
-  const [showTop, showFailures, showTotals, showMore] = [top, failures, totals, more].map(keyed);
+  const [top, progress, failures, demo, totals, more] = Array.from({ length: 6 }, () => h("div"));
+  const [showTop, showFailures, showDemo, showTotals, showMore] = [
+    top,
+    failures,
+    demo,
+    totals,
+    more,
+  ].map(keyed);
+  const [crop, flights] = [cropCard(), flightList()];
   const grid = h("ul.gallery", { "aria-label": "Photos" });
   const cards = new Map();
-  const selection = h("div.actions");
+  const selection = h("div.actions.chosen");
   const showSelection = keyed(selection);
   const chosen = new Set();
   const choose = (photo, isChosen) => (chosen[isChosen ? "add" : "delete"](photo.id), update());
-  fill(main, h("div.page", {}, top, progress, failures, totals, selection, grid, more));
+  const above = [top, progress, failures, demo, crop.element, flights.element, totals];
+  fill(main, h("div.page", {}, above, grid, more, selection));
 
   function update() {
     const photos = usablePhotos();
-    const isEmpty = !photos.length && !uploads.total;
+    const isEmpty = !project.photos.some((photo) => photo.file) && !uploads.total;
     showTop(isEmpty, () =>
       isEmpty
         ? welcome()
@@ -54,7 +66,15 @@ export function galleryPage(main, signal) {
     fill(progress, progressBars());
     const failed = failedFiles();
     showFailures(failed, () => failed.length > 0 && failureList(failed));
-    const counted = photos.filter((photo) => photo.counts);
+    const drawn = photos.filter((photo) => photo.demo);
+    showDemo(
+      drawn.map((photo) => [photo.id, photo.counted]),
+      () => drawn.length > 0 && demoNote(drawn),
+    );
+    crop.element.hidden = isEmpty;
+    crop.update();
+    flights.update();
+    const counted = countedPhotos().filter((photo) => photo.counts);
     showTotals(
       counted.map((photo) => [photo.id, photo.stamp]),
       () => counted.length > 0 && totalsOf(counted),
@@ -63,8 +83,14 @@ export function galleryPage(main, signal) {
     showSelection(
       selected.map((photo) => photo.id),
       () =>
-        selected.length > 0 &&
-        actionButton("button.button", () => remove(...selected), `Remove ${nameOf(selected)}`),
+        selected.length > 0 && [
+          actionButton("button.button", () => remove(...selected), `Remove ${nameOf(selected)}`),
+          h(
+            "button.button",
+            { onclick: () => askForFlight(selected.map(({ id }) => photoById(id))) },
+            "Set their flight",
+          ),
+        ],
     );
     syncCards(photos.slice(0, limit));
     const hidden = Math.max(0, photos.length - limit);
@@ -80,6 +106,7 @@ export function galleryPage(main, signal) {
     for (const [id, { element }] of cards) {
       if (!wanted.has(id)) (element.remove(), cards.delete(id));
     }
+    const hasMap = countedPhotos().some((photo) => photo.placed);
     photos.forEach((photo, index) => {
       if (!cards.has(photo.id)) {
         const element = h("li.card.photo-card");
@@ -88,7 +115,8 @@ export function galleryPage(main, signal) {
       }
       const { element, show } = cards.get(photo.id);
       element.ariaBusy = photo.fresh ? null : "true";
-      show(photo.stamp, () => card(photo, chosen.has(photo.id), choose));
+      const flag = flagOf(photo, hasMap);
+      show([photo.stamp, flag], () => card(photo, flag, chosen.has(photo.id), choose));
     });
   }
 
@@ -144,7 +172,7 @@ function welcome() {
       step("Look", "Each plant is outlined as crop, grass or broadleaf weed."),
       step("Correct", "Put wrong plants right, the least certain first."),
       step("Teach", "The model learns your field from a few dozen plants."),
-      step("Download", "Take tables, labels, the model or a spray map."),
+      step("Download", "Take a spray map, a report, tables or the model."),
     ),
   );
 }
@@ -195,6 +223,7 @@ function totalsOf(photos) {
   );
   const cover = (name) => sum(photos.map((photo) => photo.cover[name])) / photos.length;
   const checked = sum(photos.flatMap((photo) => Object.values(photo.checked)));
+  const stand = (name) => sum(photos.map((photo) => photo.stand[name]));
   const tile = (label, value, note) =>
     h("div.card.stat", {}, label, h("b", {}, number(value)), h("span.muted", {}, note));
   return h(
@@ -203,6 +232,12 @@ function totalsOf(photos) {
     listed(counts).map((name) =>
       tile(classLabel(name), counts[name], `${percent(cover(name))} mean cover`),
     ),
+    stand("rows") > 0 &&
+      tile(
+        h("span.class-label", {}, swatch("gap"), "Gaps"),
+        stand("gaps"),
+        `in ${plural(stand("rows"), "crop row")}`,
+      ),
     tile(
       h("span.class-label", {}, icon("check"), "Checked by you"),
       checked,
@@ -211,7 +246,31 @@ function totalsOf(photos) {
   );
 }
 
-function card(photo, isChosen, choose) {
+function demoNote(photos) {
+  const [{ counted }] = photos;
+  const hasMap = counted && photos.some((photo) => photo.mosaic);
+  const text = counted
+    ? "This is a drawn demo field. Once you add photos of your own, it is in no total, map or download."
+    : "The demo is left out of the totals, the map, the teaching and the downloads.";
+  return h(
+    "div.hint.demo",
+    {},
+    h("p", {}, text),
+    h(
+      "div.actions",
+      {},
+      hasMap && h("a.button.primary", { href: "#/map" }, "See its spray map"),
+      actionButton("button.button", () => remove(...photos), "Remove the demo"),
+    ),
+  );
+}
+
+function flagOf(photo, hasMap) {
+  if (photo.demo) return "Demo";
+  return photo.counts && !photo.placed && (hasMap || photo.flight) ? "Not on the map" : null;
+}
+
+function card(photo, flag, isChosen, choose) {
   const checked = sum(Object.values(photo.checked ?? {}));
   const row = (name) =>
     h(
@@ -230,6 +289,7 @@ function card(photo, isChosen, choose) {
         "div.thumbnail",
         {},
         photo.counts ? h("img", { src, alt: "", loading: "lazy" }) : loading("Waiting"),
+        flag && h("span.badge.flag", {}, flag),
         (photo.complete || checked > 0) &&
           h("span.badge", {}, icon("check"), photo.complete ? "Confirmed" : `${checked} checked`),
       ),
@@ -237,6 +297,8 @@ function card(photo, isChosen, choose) {
     ),
     photo.counts &&
       h("table.figures", { "aria-label": "Plants and cover" }, listed(photo.counts).map(row)),
+    photo.density &&
+      h("p.card-density.muted", {}, `${figure(photo.density.weeds_per_m2)} weeds a m²`),
     photo.note &&
       h("p.card-note", { title: photo.note }, icon("warning"), h("span", {}, photo.note)),
     iconButton("close", `Remove ${photo.name}`, () => remove(photo)),

@@ -4,26 +4,29 @@ import { api, inOrder, latestOnly, query } from "../api.js";
 import { classOfKey } from "../classes.js";
 import { fill, h, isTyping, number, sum } from "../dom.js";
 import { icon, iconButton } from "../icons.js";
+import { askForScale, takesScale } from "../scale.js";
 import {
+  callSettings,
   change,
   onChange,
   photoById,
   project,
   refresh,
+  tileUrl,
   usablePhotos,
-  versionOf,
 } from "../state.js";
 import { panel, toolbar } from "../viewer/panel.js";
 import { identity, pickOf, PlantLayer } from "../viewer/plant-layer.js";
+import { RowLayer } from "../viewer/row-layer.js";
 import { Stage } from "../viewer/stage.js";
 import { TOOLS, Tools } from "../viewer/tools.js";
 import { encloses, windowAround, windowText } from "../viewer/windows.js";
 import { complain, emptyState, loading, mosaicProgress, notify } from "../widgets.js";
 
 /** How the overlay looks. It carries over from photo to photo. */
-const look = { visible: true, opacity: 0.7, hidden: new Set() };
+const look = { visible: true, opacity: 0.7, rows: true, stems: true, hidden: new Set() };
 
-/** `point` is the "x,y" of a plant to open the photo at. */
+/** `point` is the "x,y" to open the photo at. */
 export function photoPage(main, signal, id, point) {
   const showProblem = (text) =>
     fill(
@@ -53,6 +56,7 @@ export function photoPage(main, signal, id, point) {
 
 function edit(main, signal, photo, point) {
   const layer = new PlantLayer(look);
+  const rows = new RowLayer(look, photo);
   const enqueue = inOrder();
   const visited = new Set();
   let result = null;
@@ -60,7 +64,8 @@ function edit(main, signal, photo, point) {
   let shownFor = null;
   let loaded = null; // the window whose plants are in the layer
 
-  const settings = () => `${project.model}/${dragged ?? project.sensitivity}`;
+  const current = () => photoById(photo.id) ?? photo;
+  const settings = () => `${callSettings(dragged ?? project.sensitivity)}/${project.row_spacing}`;
 
   /** Requests go one at a time, so that an old answer never replaces a newer one. */
   const request = (method, path, body, sensitivity) =>
@@ -76,6 +81,7 @@ function edit(main, signal, photo, point) {
         layer.set(result, window);
         waiting.remove();
         update();
+        loadRows();
       } catch (error) {
         if (!signal.aborted) complain(error);
         if (error.status === 409) load();
@@ -85,6 +91,15 @@ function edit(main, signal, photo, point) {
   const load = latestOnly(() =>
     request("GET", "plants", undefined, dragged ?? project.sensitivity),
   );
+
+  let rowsFor = null;
+  const loadRows = latestOnly(async () => {
+    const asked = `${shownFor}/${result.revision}`;
+    if (asked === rowsFor || signal.aborted) return;
+    const path = `photos/${photo.id}/rows${query({ sensitivity: dragged })}`;
+    const answer = await api("GET", path).catch(complain);
+    if (answer) ((rowsFor = asked), rows.set(answer), update());
+  });
 
   /** A photo's plants come all at once, and an orthomosaic's for the view and a margin. */
   const wanted = (margin) => windowAround(photo.mosaic ? stage.target : null, photo, margin);
@@ -120,17 +135,23 @@ function edit(main, signal, photo, point) {
     }),
     brush: (stroke) => request("POST", "strokes", stroke),
     split,
+    scale: async (ends) => (
+      await askForScale(current(), ends),
+      signal.aborted || actions.useTool("select")
+    ),
     confirm: () =>
       request("POST", "confirm", photo.mosaic ? { window: Object.values(wanted(0)) } : undefined),
     undo: () => request("POST", "undo"),
     redo: () => request("POST", "redo"),
     useTool: act((name) => {
+      if (name === "scale" && !takesScale(current())) return;
       tools.cancel();
       tools.name = stage.surface.dataset.tool = name;
-      if (["brush", "split"].includes(name)) layer.selected.clear();
+      if (["brush", "split", "scale"].includes(name)) layer.selected.clear();
     }),
     brushSize: (size) => (tools.brushSize = size),
     toggleOverlay: act(() => (look.visible = !look.visible)),
+    showExtra: act((name, shown) => Object.assign(look, { [name]: shown, visible: true })),
     fade: act((opacity) => Object.assign(look, { opacity, visible: true })),
     filter: act((name, shown) => {
       look.hidden[shown ? "delete" : "add"](name);
@@ -175,8 +196,11 @@ function edit(main, signal, photo, point) {
     await stage.ready;
     if (photo.mosaic) stage.frameBox({ left: x, top: y, width: 0, height: 0 });
     await load();
-    const plant = result?.plants.find((each) => String(each.point) === point);
-    if (plant && !signal.aborted) visit(plant);
+    if (signal.aborted) return;
+    const plant = result?.plants.find((each) => String(each.point) === point) ?? layer.near([x, y]);
+    if (plant) return visit(plant);
+    layer.spot = [x, y];
+    stage.frameBox({ left: x, top: y, width: 0, height: 0 });
   }
 
   function onKey(event) {
@@ -207,7 +231,7 @@ function edit(main, signal, photo, point) {
 
   function update() {
     if (signal.aborted) return;
-    for (const part of [bar, side]) part.update({ tools, layer, result });
+    for (const part of [bar, side]) part.update({ tools, layer, rows, result, photo: current() });
     stage.redraw();
   }
 
@@ -218,6 +242,7 @@ function edit(main, signal, photo, point) {
     position.textContent = `${number(photos.findIndex((each) => each.id === photo.id) + 1)} of ${number(photos.length)}`;
     stage.fillGaps();
     fill(working, mosaicProgress(photo));
+    update();
     if (dragged !== null) return;
     side.setSensitivity(project.sensitivity);
     if (shownFor !== settings() || photoById(photo.id).revision > result.revision) load();
@@ -248,10 +273,9 @@ function edit(main, signal, photo, point) {
   const stage = new Stage(frame, {
     width: photo.width,
     height: photo.height,
-    tileUrl: (...place) =>
-      `api/photos/${photo.id}/tiles/${place.join("/")}${query({ v: versionOf(photo) })}`,
+    tileUrl: (...place) => tileUrl(photo, ...place),
     label: "The photo. Arrow keys pan, and N selects the next unchecked plant.",
-    draw: (context, view) => (layer.draw(context, view), tools.draw(context, view)),
+    draw: (context, view) => [rows, layer, tools].forEach((each) => each.draw(context, view)),
     signal,
   });
   const tools = new Tools(stage, layer, actions, signal);
@@ -260,7 +284,6 @@ function edit(main, signal, photo, point) {
   stage.surface.focus({ preventScroll: true });
   addEventListener("keydown", onKey, { signal });
   onChange(keepUp, signal);
-  update();
   if (/^\d+,\d+$/.test(point)) openAt(point.split(",").map(Number));
   keepUp();
 }

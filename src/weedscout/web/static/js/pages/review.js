@@ -4,7 +4,16 @@ import { api, inOrder, query } from "../api.js";
 import { CHOICES, classButton, CLASSES, classLabel, classOfKey } from "../classes.js";
 import { fill, h, isTyping } from "../dom.js";
 import { icon } from "../icons.js";
-import { onChange, photoById, project, refresh, usablePhotos, waitingPhotos } from "../state.js";
+import {
+  callSettings,
+  countedPhotos,
+  onChange,
+  photoById,
+  project,
+  refresh,
+  usablePhotos,
+  waitingPhotos,
+} from "../state.js";
 import { identity, pickOf } from "../viewer/plant-layer.js";
 import {
   actionButton,
@@ -33,7 +42,7 @@ export function reviewPage(main, signal) {
   if (!usablePhotos().length) return fill(main, needPhotos("review", "Nothing to review yet"));
   const body = h("div");
   const undoButton = h("button.button", { onclick: undo }, icon("undo"), "Undo");
-  const settings = () => `${project.model}/${project.sensitivity}`;
+  const settings = () => `${callSettings()}/${countedPhotos().some((photo) => photo.demo)}`;
   let reloadWhenReady = false;
 
   const text =

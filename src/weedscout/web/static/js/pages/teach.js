@@ -3,7 +3,7 @@
 import { CLASSES, classLabel, WEEDS } from "../classes.js";
 import { fill, h, keyed, number, plural, sum } from "../dom.js";
 import { icon } from "../icons.js";
-import { change, isTeaching, onChange, project, usablePhotos } from "../state.js";
+import { change, countedPhotos, isTeaching, onChange, project, usablePhotos } from "../state.js";
 import { actionButton, closeUp, heading, needPhotos, notify, progressBar } from "../widgets.js";
 
 const KINDS = {
@@ -38,7 +38,7 @@ export function teachPage(main, signal) {
 
 function marked() {
   const count = (names) =>
-    sum(project.photos.flatMap((photo) => names.map((name) => photo.checked?.[name] ?? 0)));
+    sum(countedPhotos().flatMap((photo) => names.map((name) => photo.checked?.[name] ?? 0)));
   return { crop: count(["crop"]), weeds: count(WEEDS) };
 }
 
@@ -71,7 +71,7 @@ function start({ crop, weeds }, teaching) {
         "p.hint",
         {},
         "The review grid may show few crop plants. ",
-        h("a", { href: `#/photo/${usablePhotos()[0].id}` }, "Open a photo"),
+        h("a", { href: `#/photo/${(countedPhotos()[0] ?? usablePhotos()[0]).id}` }, "Open a photo"),
         " and mark some there: first any that are called weeds, then some that are right.",
       ),
     h("div.stats", {}, tile("Crop plants marked", crop), tile("Weeds marked", weeds)),

@@ -2,14 +2,17 @@
 
 import { CHOICES, classButton, CLASSES, classLabel, PLANTS } from "../classes.js";
 import { fill, h, number, percent, plural } from "../dom.js";
+import { enteredFor } from "../flights.js";
+import { checkField } from "../forms.js";
 import { icon, iconButton } from "../icons.js";
-import { slider } from "../widgets.js";
+import { describeDensity, removeScale, takesScale } from "../scale.js";
+import { actionButton, slider } from "../widgets.js";
 import { TOOLS } from "./tools.js";
 
 const SHORTCUTS = [
   ["C G B X", "Crop, grass, broadleaf, not a plant"],
   ["W", "Weed of unknown type"],
-  ["V R P S", "Select, box, brush, split"],
+  ["V R P S M", "Select, box, brush, split, scale"],
   ["N", "Next unchecked plant, least certain first"],
   ["Shift", "Click to add a plant, drag for a box"],
   ["A", "Select all in view"],
@@ -46,7 +49,8 @@ export function toolbar(actions) {
       undo,
       redo,
     ),
-    update({ tools, result }) {
+    update({ tools, result, photo }) {
+      new Map(buttons).get("scale").hidden = !takesScale(photo);
       for (const [name, button] of buttons) button.ariaPressed = String(name === tools.name);
       undo.disabled = !result?.undo;
       redo.disabled = !result?.redo;
@@ -81,6 +85,14 @@ export function panel(actions, look, photo, sensitivityValue) {
     },
     (value) => number(value, 2),
   );
+  const extras = Object.entries({ rows: "Rows and gaps", stems: "Stems" }).map(([name, label]) => {
+    const box = checkField(label);
+    box.set(look[name]);
+    box.element.addEventListener("change", () => actions.showExtra(name, box.get()));
+    return box.element;
+  });
+  const [standFigures, density, entered] = [h("p.stand"), h("p.density"), h("p.muted.small")];
+  const unscale = actionButton("button.link", () => removeScale(photo), "Remove the scale");
   const note = h("p.hint.small");
   const confirm = h("button.button", { onclick: actions.confirm });
   const confirmText = h("span");
@@ -100,22 +112,30 @@ export function panel(actions, look, photo, sensitivityValue) {
       ),
       brush.element,
     ),
-    section(
-      "Plants",
+    h(
+      "section.counts",
+      {},
+      h("h2", {}, "Plants"),
       h(
         "div.filters",
         {},
         filters.map((row) => row.element),
       ),
-      note,
       sensitivity.element,
       h(
         "div.ends.muted",
         {},
         ["Spares crop", "for all photos", "Finds more weeds"].map((text) => h("span", {}, text)),
       ),
+      note,
     ),
-    section("Overlay", h("label.switch", {}, "Show the overlay", visible), opacity.element),
+    section("Stand and density", standFigures, density, entered, h("div", {}, unscale)),
+    section(
+      "Overlay",
+      h("label.switch", {}, "Show the overlay", visible),
+      h("div.actions.spread", {}, extras),
+      opacity.element,
+    ),
     h(
       "section",
       {},
@@ -141,19 +161,29 @@ export function panel(actions, look, photo, sensitivityValue) {
     ),
   );
 
-  function update({ tools, layer, result }) {
+  function update({ tools, layer, rows, result, photo }) {
     const brushing = tools.name === "brush";
     const hint = layer.dots ? "Zoom in to see outlines and correct them." : TOOLS[tools.name].hint;
     const text = describe([...layer.selected]) ?? hint;
     if (status.textContent !== text) status.textContent = text;
+    const wasIdle = choices[0][1].disabled;
     for (const [name, button] of choices) {
       button.disabled = !brushing && !layer.selected.size;
       button.ariaPressed = brushing ? String(name === tools.brushClass) : null;
     }
+    if (wasIdle && !choices[0][1].disabled) element.scrollTop = 0;
     brush.element.hidden = !brushing;
     visible.checked = look.visible;
     for (const row of filters) row.update(result);
     Object.assign(note, { textContent: result?.note, hidden: !result?.note });
+    standFigures.textContent = rows.stand ? describeStand(rows.stand) : "–";
+    const given = enteredFor(photo);
+    density.hidden = !result;
+    density.textContent = result?.density
+      ? describeDensity(result.density)
+      : "For figures a m², give it a scale with the Scale tool.";
+    unscale.parentElement.hidden = !photo.placing.photo_width;
+    Object.assign(entered, { textContent: `You entered: ${given}.`, hidden: !given });
     confirm.disabled = !result || result.complete || Boolean(layer.dots);
     const scope = photo.mosaic ? "what is in view" : "the whole photo";
     confirmText.textContent = result?.complete ? "Photo confirmed" : `Confirm ${scope}`;
@@ -189,4 +219,13 @@ function describe(plants) {
     ? "checked by you"
     : `${Math.round(100 * confidence)}% sure that it is ${side}`;
   return `Selected: ${CLASSES[name].label.toLowerCase()}, ${certainty}.`;
+}
+
+function describeStand({ rows, plants, gaps, plants_per_m, plants_per_ha }) {
+  if (!rows) return "No crop rows.";
+  if (!plants) return `${plural(rows, "row")}, with no separate crop plants to count.`;
+  const parts = [plural(rows, "row"), plural(plants, "plant"), plural(gaps, "gap")];
+  if (plants_per_m) parts.push(`${number(plants_per_m, 1)} a metre`);
+  if (plants_per_ha) parts.push(`${number(Math.round(plants_per_ha / 100) * 100)} a hectare`);
+  return parts.join(" · ");
 }

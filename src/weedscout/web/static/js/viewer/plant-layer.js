@@ -2,6 +2,7 @@
 
 import { colourOf, PLANTS } from "../classes.js";
 import { outlinePath } from "../widgets.js";
+import { circle, outline } from "./strokes.js";
 
 /** With more plants than this in view, a moving view shows a ready-made picture of them. */
 const MOST_DRAWN_LIVE = 300;
@@ -31,13 +32,16 @@ export class PlantLayer {
   selected = new Set();
   /** Places by class, in place of outlines when the view is too wide for those. */
   dots = null;
+  /** The point that a link led to, where no plant stands. */
+  spot = null;
   #window;
   #plants = [];
   #unjudged = new Path2D();
+  #quadrat = new Path2D();
   #picture = null;
   #colours = Object.fromEntries(PLANTS.map((name) => [name, colourOf(name)]));
 
-  /** `look` has `visible`, `opacity` and the set of `hidden` classes. */
+  /** `look` has `visible`, `opacity`, `stems` and the set of `hidden` classes. */
   constructor(look) {
     this.look = look;
   }
@@ -47,12 +51,13 @@ export class PlantLayer {
   }
 
   /** The plants of a `window`. Selected plants outside it stay selected. */
-  set({ plants, dots, unjudged }, window) {
+  set({ plants, dots, unjudged, quadrat }, window) {
     const byIdentity = new Map(plants.map((plant) => [identity(plant), plant]));
     const current = (plant) =>
       byIdentity.get(identity(plant)) ?? (dots || !overlaps(plant, window) ? plant : []);
     [this.#plants, this.dots, this.#window] = [plants, dots, window];
     this.#unjudged = new Path2D(outlinePath({ outline: unjudged }));
+    this.#quadrat = new Path2D(outlinePath({ outline: quadrat ? [quadrat] : [] }));
     this.selected = new Set([...this.selected].flatMap(current));
     this.filterChanged();
   }
@@ -64,9 +69,9 @@ export class PlantLayer {
   }
 
   /** The plant at a point or, failing that, the smallest within `reach` of it. */
-  at([x, y], reach) {
+  at([x, y], reach, among = this.shown) {
     const around = { left: x - reach, top: y - reach, width: 2 * reach, height: 2 * reach };
-    const near = this.shown
+    const near = among
       .filter((plant) => overlaps(plant, around))
       .sort((a, b) => a.area_px - b.area_px);
     probe.lineWidth = 2 * reach;
@@ -79,6 +84,12 @@ export class PlantLayer {
           Math.hypot(plant.x - x, plant.y - y) < reach,
       )
     );
+  }
+
+  /** The plant that a link to a point means, even if its class is hidden. The map gives centres. */
+  near([x, y]) {
+    const centred = this.#plants.find((plant) => Math.hypot(plant.x - x, plant.y - y) < 2);
+    return centred ?? this.at([x, y], 2, this.#plants);
   }
 
   /** The plants whose centre lies in a box. */
@@ -98,18 +109,15 @@ export class PlantLayer {
         context.drawImage((this.#picture ??= this.#drawPicture()), left, top, width, height);
       } else {
         this.#drawPlants(context, inView, view.scale);
+        if (this.look.stems) this.#drawStems(context, inView, view.scale);
         this.#drawTicks(context, inView, view.scale);
       }
       context.globalAlpha = 1;
+      outline(context, view.scale, this.#quadrat);
     }
-    for (const [colour, width] of [
-      ["#000", 5],
-      ["#fff", 2.5],
-    ]) {
-      context.strokeStyle = colour;
-      context.lineWidth = width / view.scale;
-      for (const plant of this.selected) if (overlaps(plant, view)) context.stroke(pathOf(plant));
-    }
+    for (const plant of this.selected)
+      if (overlaps(plant, view)) outline(context, view.scale, pathOf(plant), { width: 2.5 });
+    if (this.spot) outline(context, view.scale, circle(this.spot, 14 / view.scale));
   }
 
   /** Hatched, as a plain tint would vanish over fog or darkness. */
@@ -129,6 +137,13 @@ export class PlantLayer {
       context.globalAlpha = Math.min(1, 1.6 * alpha);
       context.stroke(pathOf(plant));
     }
+  }
+
+  #drawStems(context, plants, scale) {
+    const stems = new Path2D();
+    for (const plant of plants.filter((each) => Math.max(each.width, each.height) * scale >= 14))
+      stems.addPath(circle([plant.stem_x, plant.stem_y], 1 / scale));
+    outline(context, scale, stems, { width: 2.5 });
   }
 
   #drawTicks(context, plants, scale) {

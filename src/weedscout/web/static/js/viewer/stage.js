@@ -3,13 +3,13 @@
 import { h, isTyping } from "../dom.js";
 import { iconButton } from "../icons.js";
 
-const TILE_SIZE = 512;
+export const TILE_SIZE = 512;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOM_KEYS = { "+": 1.6, "=": 1.6, "-": 1 / 1.6 };
 
 export class Stage {
   /** `draw(context, view)` is called for each frame; `view.scale` is screen pixels per pixel. */
-  constructor(element, { width, height, tileUrl, label, draw, signal }) {
+  constructor(element, { width, height, tileUrl, label, draw, signal, farthest = 0.8 }) {
     const maxLevel = Math.ceil(Math.log2(Math.max(width, height)));
     const host = h("div.stage-host");
     element.append(host);
@@ -32,7 +32,7 @@ export class Stage {
       animationTime: matchMedia("(prefers-reduced-motion)").matches ? 0 : 0.35,
       maxZoomPixelRatio: 8,
       visibilityRatio: 0.3,
-      minZoomImageRatio: 0.8,
+      minZoomImageRatio: farthest,
       zoomPerScroll: 1.35,
       tileRetryMax: 5,
       gestureSettingsMouse: { clickToZoom: false },
@@ -111,6 +111,13 @@ export class Stage {
     this.viewer.viewport.fitBoundsWithConstraints(
       new OpenSeadragon.Rect(x - side / 2, y - side / 2, side, side),
     );
+  }
+
+  /** Go back to a `view` of earlier. */
+  async restore({ left, top, width, height }) {
+    await this.ready;
+    const sides = [left, top, width, height].map((each) => each / this.width);
+    this.viewer.viewport.fitBounds(new OpenSeadragon.Rect(...sides), true);
   }
 
   zoomInOn([x, y]) {

@@ -1,6 +1,7 @@
 // Turning a click, a drag or the Enter key on the stage into a selection, a stroke or a cut.
 
 import { colourOf } from "../classes.js";
+import { circle, outline } from "./strokes.js";
 
 export const TOOLS = {
   select: {
@@ -11,6 +12,7 @@ export const TOOLS = {
   box: { label: "Box", key: "r", hint: "Drag a box around plants, then give them a class." },
   brush: { label: "Brush", key: "p", hint: "Choose a class, then paint over a missed plant." },
   split: { label: "Split", key: "s", hint: "Draw a line right across two plants that touch." },
+  scale: { label: "Scale", key: "m", hint: "Drag along something whose length you know." },
 };
 
 const boxOf = ([[x0, y0], [x1, y1]]) => ({
@@ -30,7 +32,7 @@ export class Tools {
   #pointer = null;
   #byKeyboard = false;
 
-  /** `actions` has select(plants, adding), brush(stroke) and split(points). */
+  /** `actions` has select(plants, adding), brush(stroke), split(points) and scale(ends). */
   constructor(stage, layer, actions, signal) {
     Object.assign(this, { stage, layer, actions });
     const at = (event) => stage.toPicture(event.position);
@@ -103,7 +105,7 @@ export class Tools {
 
   #extend(point) {
     const { kind, points } = this.#gesture;
-    points[kind === "box" ? 1 : points.length] = point;
+    points[["box", "scale"].includes(kind) ? 1 : points.length] = point;
     this.stage.redraw();
   }
 
@@ -116,9 +118,11 @@ export class Tools {
       const isClick = Math.max(box.width, box.height) * this.stage.view.scale < 5;
       return isClick || this.actions.select(this.layer.within(box), gesture.adding);
     }
+    const { width, height } = boxOf([gesture.points[0], gesture.points.at(-1)]);
+    if (gesture.kind === "scale" && Math.hypot(width, height) * this.stage.view.scale < 10) return;
     const points = gesture.points.map((point) => point.map((each) => Math.round(each * 10) / 10));
     this.#unsaved.add(gesture);
-    if (gesture.kind === "split") await this.actions.split(points);
+    if (gesture.kind !== "brush") await this.actions[gesture.kind](points);
     else await this.actions.brush({ class: gesture.class, points, radius: gesture.radius });
     this.#unsaved.delete(gesture);
     this.stage.redraw();
@@ -133,40 +137,28 @@ export class Tools {
     const hovering = this.name === "brush" && this.#pointer && this.stage.toPicture(this.#pointer);
     const cursor = this.#byKeyboard ? middle : hovering;
     if (!cursor) return;
-    context.beginPath();
-    context.arc(...cursor, radius, 0, 2 * Math.PI);
-    outline(context, view.scale);
+    outline(context, view.scale, circle(cursor, radius));
   }
 }
 
 function drawGesture(context, gesture, scale) {
   const { kind, points } = gesture;
-  context.beginPath();
+  const path = new Path2D();
   if (kind === "box") {
     const { left, top, width, height } = boxOf([points[0], points.at(-1)]);
-    context.rect(left, top, width, height);
+    path.rect(left, top, width, height);
     context.fillStyle = "rgb(255 255 255 / 15%)";
-    context.fill();
+    context.fill(path);
   } else {
-    context.moveTo(...points[0]);
-    for (const point of points) context.lineTo(...point);
+    path.moveTo(...points[0]);
+    for (const point of points) path.lineTo(...point);
   }
-  if (kind !== "brush") return outline(context, scale);
+  if (kind !== "brush") return outline(context, scale, path);
   Object.assign(context, {
     strokeStyle: colourOf(gesture.class),
     lineWidth: 2 * gesture.radius,
     globalAlpha: 0.7,
   });
-  context.stroke();
+  context.stroke(path);
   context.globalAlpha = 1;
-}
-
-function outline(context, scale) {
-  for (const [colour, width] of [
-    ["#000", 3.5],
-    ["#fff", 1.5],
-  ]) {
-    Object.assign(context, { strokeStyle: colour, lineWidth: width / scale });
-    context.stroke();
-  }
 }

@@ -1,0 +1,78 @@
+"""The boundary of a project's field."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import shapely
+
+from weedscout.errors import WeedscoutError, cause_of
+from weedscout.geo.boundary import Boundary
+from weedscout.geo.boundary_files import read_features
+from weedscout.geo.field import require_overlap
+from weedscout.geo.survey import MapError
+from weedscout.project.project import Project
+from weedscout.project.store import ProjectError
+
+
+def stored_boundary(project: Project) -> Boundary | None:
+    """The one that was set last, if any."""
+    if not (stored := project.store.setting(project.store.of_field("boundary"))):
+        return None
+    outline = shapely.from_wkb(stored["wkb"])
+    return Boundary(outline, stored.get("field"), tuple(stored.get("notes", ())))
+
+
+def fields_in(project: Project, path: Path, name: str) -> list[dict[str, Any]]:
+    """The shapes in a file, each with the `key` that picks it. The most surveyed come first."""
+    ground = _surveyed_so_far(project)
+    with _about(path, name):
+        features = read_features(path)
+    fields = []
+    for number, feature in enumerate(features, 1):
+        area, key = shapely.union_all(feature.parts), f"no.{number}"
+        share = (area & ground).area / area.area
+        fields.append({"key": key, "name": [*feature.names, key][0], "surveyed": share})
+    return sorted(fields, key=lambda each: -each["surveyed"])
+
+
+def set_boundary(
+    project: Project, path: Path, fields: Sequence[str] = (), name: str | None = None
+) -> None:
+    """Take the boundary from a file, which may have had another `name`.
+
+    `fields` picks among several. It may come before the imagery does.
+    """
+    name, ground = name or path.name, _surveyed_so_far(project)
+    is_known = not (ground.is_empty or project.summaries.stale())
+    with _about(path, name):
+        if not (is_known or fields) and len(read_features(path)) > 1:
+            raise MapError("it holds several fields; name each one to spray with --field")
+        boundary = Boundary.read(path, fields, ground if is_known else None)
+        if is_known:
+            require_overlap(ground, boundary.outline)
+    field = Path(name).stem if boundary.name == path.stem else boundary.name
+    stored = {"name": name, "wkb": boundary.outline.wkb_hex, "field": field}
+    project.store.set(project.store.of_field("boundary"), stored | {"notes": boundary.notes})
+
+
+def remove_boundary(project: Project) -> None:
+    """Do without one: the field is then the surveyed ground."""
+    project.store.set(project.store.of_field("boundary"), None)
+
+
+def _surveyed_so_far(project: Project) -> shapely.Geometry:
+    """It does not wait for the model, which may have hours to go."""
+    placed = [
+        each for each in project.summaries.all() if each.counted and each.fresh and each.placed
+    ]
+    return shapely.union_all([project.summaries.place(each).ground for each in placed])
+
+
+@contextmanager
+def _about(path: Path, name: str) -> Iterator[None]:
+    try:
+        yield
+    except WeedscoutError as error:
+        raise ProjectError(f"{name}: {cause_of(error, path)}") from error

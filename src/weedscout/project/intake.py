@@ -1,0 +1,73 @@
+"""Files on their way into a project, with the sidecar files that come along."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from weedscout.aerial.metadata import read_geotag
+from weedscout.aerial.viewpoint import UNDATED
+from weedscout.cache import digest_of, fingerprint
+from weedscout.images.read import PHOTO_SUFFIXES
+
+SIDECAR_ENDING = r"^(\.[a-z]{3,4})?\.([a-z]{2,4}w|wld|prj|aux\.xml|shx|dbf|cpg)$"
+"""What follows a file's stem in the name of its world file, or of another part of a shapefile."""
+
+
+@contextmanager
+def drafted(scratch: Path, suffix: str = "", stem: str | None = None) -> Iterator[Path]:
+    """A path to write a file to. It is removed when the block ends, and so are its sidecars.
+
+    `stem` is that of sidecars which are in `scratch` already.
+    """
+    path = scratch / f"{stem or secrets.token_hex(8)}{suffix}"
+    try:
+        yield path
+    finally:
+        remove_with_sidecars(path)
+
+
+def picture_suffix(name: str) -> str:
+    """The suffix under which a picture of this name is stored."""
+    suffix = PurePosixPath(name).suffix.lower()
+    return suffix if suffix in PHOTO_SUFFIXES else ".jpg"
+
+
+def sidecars_of(path: Path) -> dict[str, Path]:
+    """The files that belong to a picture or a shapefile, by their endings."""
+    kind = path.suffix.lower()
+    endings = [f"{kind[:2]}{kind[-1:]}w", f"{kind}w", ".wld", ".prj", f"{kind}.prj"]
+    endings += [f"{kind}.aux.xml", ".shx", ".dbf", ".cpg"]
+    return {
+        ending: file
+        for ending in endings
+        if re.match(SIDECAR_ENDING, ending)
+        for case in (str.upper, str.lower)
+        if (file := path.with_name(path.stem + case(ending))).is_file()
+    }
+
+
+def copy_sidecars(source: Path, target: Path) -> None:
+    """Give a copy of a file the sidecars of the original."""
+    for ending, file in sidecars_of(source).items():
+        shutil.copyfile(file, target.with_name(target.stem + ending))
+
+
+def remove_with_sidecars(path: Path) -> None:
+    """Delete what there is of them."""
+    for file in (*sidecars_of(path).values(), path):
+        file.unlink(missing_ok=True)
+
+
+def digest_with_sidecars(path: Path) -> str:
+    """A picture that comes again with a world file, or with another, is no duplicate."""
+    beside = {ending: digest_of(file) for ending, file in sidecars_of(path).items()}
+    return (fingerprint(digest_of(path), beside) if beside else digest_of(path))[:24]
+
+
+def flight_of(path: Path) -> str | None:
+    """What a survey calls the flight of a photo; None if it records no place."""
+    tag = read_geotag(path)
+    return (tag.date or UNDATED) if tag.has_place else None

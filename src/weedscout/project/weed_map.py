@@ -1,0 +1,85 @@
+"""What the page's map draws, and the way from a spot on it to a picture."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+
+from weedscout.classes import NAMES, WEED_CODES
+from weedscout.geo.crs import Locator
+from weedscout.geo.polygons import polygons_of
+from weedscout.geo.survey import Survey
+from weedscout.geo.tangent_plane import Plane
+from weedscout.project.boundary import stored_boundary
+from weedscout.project.outlines import thinned
+from weedscout.project.photos import PhotoRecord
+from weedscout.project.project import Project
+from weedscout.project.spraying import survey
+from weedscout.project.store import NotFoundError
+
+_RIM_DEGREES = 5e-7
+"""The centre of a plant at the edge of the data can lie this far outside the outline."""
+
+
+def weed_map(project: Project, flights: Sequence[str] = ()) -> dict[str, Any]:
+    """The surveyed ground and the weeds on it, thinned where they are too many to draw."""
+    surveyed, boundary = survey(project, flights), stored_boundary(project)
+    weeds = surveyed.weeds[surveyed.weeds.counted | surveyed.weeds.patch]
+    places = np.column_stack([weeds.longitude, weeds.latitude])
+    return {
+        "ground": shapely.geometry.mapping(surveyed.ground),
+        "boundary": boundary
+        and shapely.geometry.mapping(shapely.multipolygons(polygons_of(boundary.outline))),
+        "mosaics": [
+            {"photo": each.id, "corners": _corners(project, each)}
+            for each in _records(project, surveyed)
+            if each.mosaic
+        ],
+        "counts": {
+            NAMES[code]: int((weeds.counted & (weeds.code == code)).sum()) for code in WEED_CODES
+        },
+        "weeds": {NAMES[code]: thinned(places[weeds.code == code], 8) for code in WEED_CODES},
+    }
+
+
+def spot_at(
+    project: Project, longitude: float, latitude: float, flights: Sequence[str] = ()
+) -> dict[str, int]:
+    """The `photo` that counts the plants of a place, and the `x` and `y` at which it shows it."""
+    surveyed, plane = survey(project, flights), Plane(longitude, latitude)
+    place = shapely.Point(longitude, latitude)
+    distances = {
+        record: float(np.hypot(*plane.to_metres(*footprint.centre)))
+        for record, footprint in zip(_records(project, surveyed), surveyed.footprints, strict=True)
+        if footprint.ground.dwithin(place, _RIM_DEGREES)
+    }
+    if not distances:
+        raise NotFoundError("No picture shows that spot.")
+    record = min(distances, key=distances.__getitem__)
+    # Level ground and a picture of it differ by a homography, which a few points give.
+    pixels = np.mgrid[0:1:9j, 0:1:9j].reshape(2, -1).T * record.size
+    metres = np.column_stack(plane.to_metres(*_locator(project, record)(*pixels.T)))
+    seen = np.isfinite(metres[:, 0])
+    x, y, weight = cv2.findHomography(metres[seen], pixels[seen])[0][:, 2]
+    x, y = np.clip([x / weight, y / weight], 0, np.subtract(record.size, 1)).astype(int).tolist()
+    return {"photo": record.id, "x": x, "y": y}
+
+
+def _records(project: Project, surveyed: Survey) -> list[PhotoRecord]:
+    by_name = {each.name: each for each in project.photos.all()}
+    return [by_name[each.name] for each in surveyed.footprints]
+
+
+def _locator(project: Project, record: PhotoRecord) -> Locator:
+    locator = project.results.get(record.id).sighting.locator()
+    if locator is None:
+        raise NotFoundError("That photo is no longer on the map.")
+    return locator
+
+
+def _corners(project: Project, record: PhotoRecord) -> list[list[float]]:
+    """The places of the top left, top right and bottom left."""
+    pixels = np.array([(0.0, 0.0), (1, 0), (0, 1)]) * record.size
+    return np.column_stack(_locator(project, record)(*pixels.T)).tolist()

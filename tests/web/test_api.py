@@ -71,7 +71,7 @@ def test_no_message_of_the_library_reaches_the_page_with_a_flag():
     root = Path(weedscout.__file__).parent
     texts = [
         node.value
-        for package in ("aerial", "geo", "images", "project", "stand")
+        for package in ("aerial", "geo", "images", "project", "scouting", "stand")
         for file in (root / package).rglob("*.py")
         for node in ast.walk(ast.parse(file.read_text("utf-8")))
         if isinstance(node, ast.Constant) and isinstance(node.value, str)

@@ -396,7 +396,9 @@ def test_the_spray_map_of_an_orthomosaic(serve, open_page, field, mosaic):
     expect(page.get_by_role("heading", level=1)).to_have_text("far.png")
 
 
-def test_a_flight_is_placed_and_a_photo_scaled(serve, open_page, project, data, tmp_path):
+def test_a_flight_is_placed_photos_are_scaled_and_a_trial_is_reported(
+    serve, open_page, project, data, tmp_path
+):
     with Image.open(min((data / "drone/maize-oblique").iterdir())) as photo:
         metadata = {name: photo.info[name] for name in ("exif", "xmp")}
         photo.reduce(4).save(tmp_path / "low.jpg", **metadata)
@@ -439,6 +441,23 @@ def test_a_flight_is_placed_and_a_photo_scaled(serve, open_page, project, data, 
     expect(page.locator(".density")).to_contain_text("by the length that you gave")
     area = project.results.get(3).tally.density.area_m2
     assert area == pytest.approx(np.prod(size) * 0.0015**2, rel=0.02)
+
+    drop(page, {"Layout.CSV": b"image;plot\nplot-1;1\n"})
+    expect(page.locator(".notice")).to_contain_text(re.compile("^Layout.CSV.*treatment"))
+    layout = "image;plot;treatment\nplot-1;1;None\nplot-2;2;<b>=A1\nplot-3;3;<b>=A1\n"
+    drop(page, {"Layout.CSV": layout.encode("utf-8-sig")})
+    page.get_by_label("Control").select_option(index=1)
+    expect(page.locator(".treatments")).to_contain_text(re.compile("ontrol.*<b>=A1"))
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Open the report").click()
+    expect(opened.value.get_by_role("heading", level=1)).to_have_text("Trial report")
+    assert "--" not in opened.value.locator("main").inner_text()
+    with zipfile.ZipFile(download(page, "With its tables")) as archive:
+        untreated, _ = csv.DictReader(
+            archive.read("treatments.csv").decode("utf-8-sig").splitlines()
+        )
+    density = project.results.get(1).tally.density.weeds_per_m2
+    assert float(untreated["weeds_per_m2"]) == pytest.approx(density, rel=0.001)
 
 
 def test_correcting_a_vast_orthomosaic(serve, open_page, vast):
@@ -560,7 +579,7 @@ def test_correcting_by_keyboard_alone(serve, open_page, project):
     page = open_page(serve(project.folder))
     link = page.get_by_role("link", name="plot-1.jpg")
     expect(link).to_be_visible()
-    for _ in range(12):
+    for _ in range(13):
         page.keyboard.press("Tab")
     expect(link).to_be_focused()
     page.keyboard.press("Enter")
@@ -585,6 +604,7 @@ def test_the_demo_field_on_a_phone(serve, open_page, tmp_path):
     for name, landmark in [
         ("Review", ".plant-card"),
         ("Teach", ".stats"),
+        ("Report", ".card .button"),
         ("Download", ".downloads"),
         ("Photos", ".photo-card"),
     ]:

@@ -13,7 +13,7 @@ import weedscout
 from weedscout.classes import BROADLEAF, CODES, CROP, GRASS, NO_DATA, SOIL
 from weedscout.labels import read_dataset
 from weedscout.models import BUNDLED
-from weedscout.project import Pick, Project, ProjectError, exports, teach, teaching
+from weedscout.project import Pick, Project, ProjectError, exports, reporting, teach, teaching
 from weedscout.project.spray_settings import change_spray_settings, spray_settings
 from weedscout.stand.crop import Sowing
 from weedscout.synthetic import draw_field
@@ -221,6 +221,19 @@ def test_the_stand_follows_corrections_and_the_crop(tmp_path):
     project.results.sowing = Sowing("none")
     [summary] = project.summaries.up_to_date()
     assert (summary.stand["rows"], summary.counts["crop"]) == (0, summary.checked["crop"])
+
+
+def test_the_report_of_a_project_has_its_corrections_and_its_plots(project, run, tmp_path):
+    (tmp_path / "trial.csv").write_text("image,plot,treatment\nplot-1,1,sprayed\nplot-2,2,check\n")
+    reporting.set_plots(project, tmp_path / "trial.csv")
+    reporting.set_control(project, "Check")
+    weeds = [each for each in project.results.get(1).plants() if each["class"] != "crop"]
+    project.edit.mark(1, [Pick(*each["point"]) for each in weeds], SOIL)
+    assert run("report", project.folder, "-o", tmp_path / "report").status == 0
+    rows = csv.DictReader((tmp_path / "report/treatments.csv").read_text().splitlines())
+    assert {row["treatment"]: float(row["control_cover_percent"] or 0) for row in rows}[
+        "sprayed"
+    ] == 100
 
 
 def test_nothing_of_the_demo_mixes_into_real_work(project, photos, mark_some, tmp_path):

@@ -61,7 +61,9 @@ def report(
 
         project = Project(detections)
         findings, outline = reporting.findings(project), reporting.stored_boundary(project)
-        plot_list = plot_list or reporting.stored_plots(project)
+        if plot_list is None:
+            plot_list = reporting.stored_plots(project)
+            control = control or reporting.stored_control(project)
     else:
         findings = read_findings(detections)
     if boundary is not None:

@@ -1,19 +1,17 @@
 """The boundary of a project's field."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import shapely
 
-from weedscout.errors import WeedscoutError, cause_of
 from weedscout.geo.boundary import Boundary
 from weedscout.geo.boundary_files import read_features
 from weedscout.geo.field import require_overlap
 from weedscout.geo.survey import MapError
+from weedscout.project.intake import known_as
 from weedscout.project.project import Project
-from weedscout.project.store import ProjectError
 
 
 def stored_boundary(project: Project) -> Boundary | None:
@@ -27,7 +25,7 @@ def stored_boundary(project: Project) -> Boundary | None:
 def fields_in(project: Project, path: Path, name: str) -> list[dict[str, Any]]:
     """The shapes in a file, each with the `key` that picks it. The most surveyed come first."""
     ground = _surveyed_so_far(project)
-    with _about(path, name):
+    with known_as(name, path):
         features = read_features(path)
     fields = []
     for number, feature in enumerate(features, 1):
@@ -46,7 +44,7 @@ def set_boundary(
     """
     name, ground = name or path.name, _surveyed_so_far(project)
     is_known = not (ground.is_empty or project.summaries.stale())
-    with _about(path, name):
+    with known_as(name, path):
         if not (is_known or fields) and len(read_features(path)) > 1:
             raise MapError("it holds several fields; name each one to spray with --field")
         boundary = Boundary.read(path, fields, ground if is_known else None)
@@ -68,11 +66,3 @@ def _surveyed_so_far(project: Project) -> shapely.Geometry:
         each for each in project.summaries.all() if each.counted and each.fresh and each.placed
     ]
     return shapely.union_all([project.summaries.place(each).ground for each in placed])
-
-
-@contextmanager
-def _about(path: Path, name: str) -> Iterator[None]:
-    try:
-        yield
-    except WeedscoutError as error:
-        raise ProjectError(f"{name}: {cause_of(error, path)}") from error

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from weedscout.aerial.metadata import read_geotag
 from weedscout.aerial.viewpoint import UNDATED
 from weedscout.cache import digest_of, fingerprint
+from weedscout.errors import WeedscoutError
 from weedscout.images.read import PHOTO_SUFFIXES
 
 SIDECAR_ENDING = r"^(\.[a-z]{3,4})?\.([a-z]{2,4}w|wld|prj|aux\.xml|shx|dbf|cpg)$"
@@ -27,6 +28,16 @@ def drafted(scratch: Path, suffix: str = "", stem: str | None = None) -> Iterato
         yield path
     finally:
         remove_with_sidecars(path)
+
+
+@contextmanager
+def known_as(name: str, path: Path) -> Iterator[None]:
+    """Let errors about a draft or a stored file call it by the user's name for it."""
+    try:
+        yield
+    except WeedscoutError as error:
+        cause = str(error).removeprefix(str(path))
+        raise WeedscoutError(name + (cause if cause != str(error) else f": {cause}")) from error
 
 
 def picture_suffix(name: str) -> str:

@@ -51,6 +51,10 @@ class Pictures:
 
     def close_up(self, record: PhotoRecord, box: Box) -> bytes:
         """A square JPEG of part of a picture."""
+        return encode_overlay(self.square(record, box))
+
+    def square(self, record: PhotoRecord, box: Box) -> Rgb:
+        """The pixels of a close-up."""
         left, top, side = box
         halvings = max(0, int(math.log2(side / CLOSE_UP_SIZE)))
         reach = (side >> halvings) + 3
@@ -61,7 +65,7 @@ class Pictures:
         move = np.array([[step, 0, x], [0, step, y]])
         move[:, 2] += (step - 1) / 2  # OpenCV counts from pixel centres, boxes from corners
         pixels = self._window(record, halvings, window)
-        return encode_overlay(np.asarray(cv2.warpAffine(pixels, move, (CLOSE_UP_SIZE,) * 2)))
+        return np.asarray(cv2.warpAffine(pixels, move, (CLOSE_UP_SIZE,) * 2), np.uint8)
 
     def thumbnail(self, result: Result) -> bytes:
         """A small JPEG of the picture with its plants coloured, as dots if they are too small."""

@@ -13,7 +13,6 @@ from weedscout.aerial.missed import missed_input
 from weedscout.aerial.viewpoint import Viewpoint, find_viewpoint
 from weedscout.errors import PhotoError
 from weedscout.geo.export import write_prescription
-from weedscout.geo.flights import only_flights
 from weedscout.geo.isoxml import task_grids
 from weedscout.geo.prescription import Prescription, prescribe
 from weedscout.geo.stick import stick_note
@@ -32,14 +31,16 @@ def survey(project: Project, flights: Sequence[str] = ()) -> Survey:
     A flight that is no longer in the project is passed over.
     """
     summaries = project.summaries.counted()
-    whole = _survey(project, tuple((each.record.id, each.stamp) for each in summaries))
-    chosen = sorted({each.flight for each in whole.footprints} & set(flights))
-    return only_flights(whole, chosen) if chosen else whole
+    flown = {each.record.flight for each in summaries if each.placed}
+    left_out = flown - set(flights) if flown & set(flights) else set()
+    chosen = [each for each in summaries if each.record.flight not in left_out]
+    return _survey(project, tuple((each.record.id, each.stamp) for each in chosen))
 
 
 @lru_cache(maxsize=1)
-def _survey(project: Project, _stamps: tuple[tuple[int, str], ...]) -> Survey:
-    summaries = project.summaries.counted()
+def _survey(project: Project, stamps: tuple[tuple[int, str], ...]) -> Survey:
+    chosen = dict(stamps)
+    summaries = [each for each in project.summaries.all() if each.record.id in chosen]
     images = [project.summaries.place(each) for each in summaries if each.placed]
     missed = [found for each in summaries if images and (found := _missed(project, each))]
     errors = " ".join(project.models.load(project.models.active).info.known_errors)

@@ -141,7 +141,7 @@ class Summaries:
         if isinstance(seen := result.sighting, PhotoSighting):
             shown |= {"date": seen.viewpoint.date, "position": seen.viewpoint.position}
         else:
-            shown |= {"date": date_in(result.record.name), "position": place["centre"].tolist()}
+            shown |= {"date": date_in(place["flight"].item()), "position": place["centre"].tolist()}
         self._save(photo_id, stamp, shown, _doubtful(result), thumbnail)
 
     def fail(self, photo_id: int, cause: str) -> None:

@@ -15,7 +15,7 @@ from weedscout.csv_files import open_table
 from weedscout.grid import resize_rgb
 from weedscout.outputs import OutputFolder
 from weedscout.synthetic import draw_broadleaf, draw_grass, draw_maize, draw_soil
-from weedscout.synthetic.field import _plant
+from weedscout.synthetic.field import put_plant
 
 QUADRAT = Quadrat(75, 75)
 WEEDS = {
@@ -85,8 +85,8 @@ def _planted(rng: np.random.Generator, rgb: Rgb, weeds: np.ndarray) -> Rgb:
         x, y = spots[room.clip(max=90).argmax()]
         taken = np.vstack([taken, (x, y)])
         sprite = draw(rng, length * rng.uniform(0.8, 1.2))
-        _plant(rgb, mask, sprite, (middle + x, middle + y), code, height=6)
+        put_plant(rgb, mask, sprite, (middle + x, middle + y), code, height=6)
     for y in np.arange(-2.5, 3) * 185:
         at = (middle + rng.normal(0, 8), middle + y + rng.normal(0, 10))
-        _plant(rgb, mask, draw_maize(rng, rng.uniform(95, 120)), at, CROP, height=20)
+        put_plant(rgb, mask, draw_maize(rng, rng.uniform(95, 120)), at, CROP, height=20)
     return np.asarray(cv2.GaussianBlur(rgb, (3, 3), 0.45))

@@ -35,9 +35,9 @@ def draw_field(seed: int = 0, size: tuple[int, int] = (1280, 960)) -> tuple[Rgb,
             continue
         taken.append((x, y))
         code = GRASS if len(taken) % 2 else BROADLEAF
-        _plant(rgb, mask, _weed(rng, code, crop_green), (x, y), code, height=6)
+        put_plant(rgb, mask, _weed(rng, code, crop_green), (x, y), code, height=6)
     for position in crop:
-        _plant(rgb, mask, _maize(rng, crop_green), position, CROP, height=20)
+        put_plant(rgb, mask, _maize(rng, crop_green), position, CROP, height=20)
     return np.asarray(cv2.GaussianBlur(rgb, (3, 3), 0.45)), mask
 
 
@@ -58,12 +58,12 @@ def draw_patchy_field(seed: int = 0, size: tuple[int, int] = (3500, 2400)) -> tu
         for x, y in rng.normal(np.multiply(middle, size), 0.08 * min(size), (24, 2)).tolist():
             if all(np.hypot(x - u, y - v) >= _WEED_CLEARANCE for u, v in taken):
                 taken.append((x, y))
-                _plant(rgb, mask, _weed(rng, code, crop_green), (x, y), code, height=6)
+                put_plant(rgb, mask, _weed(rng, code, crop_green), (x, y), code, height=6)
     sprites = [_maize(rng, crop_green) for _ in range(12)]
     for index, position in enumerate(crop):
         if index % 37 not in (20, 21):
             sprite = np.rot90(sprites[rng.integers(len(sprites))], int(rng.integers(4)))
-            _plant(rgb, mask, sprite, position, CROP, height=20)
+            put_plant(rgb, mask, sprite, position, CROP, height=20)
     return np.asarray(cv2.GaussianBlur(rgb, (3, 3), 0.45)), mask
 
 
@@ -94,7 +94,7 @@ def _row_positions(
             yield x + slant * (y - height / 2) + rng.normal(0, 9), y + rng.normal(0, 12)
 
 
-def _plant(
+def put_plant(
     rgb: Rgb, mask: Mask, sprite: Sprite, root: tuple[float, float], code: int, height: float
 ) -> None:
     """Put a sprite into the field, over the soft shadow of leaves `height` above the ground."""

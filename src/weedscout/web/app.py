@@ -19,7 +19,7 @@ from weedscout.project.background import Background
 from weedscout.project.store import ChangedError, NotFoundError, TooLargeError
 from weedscout.version import VERSION
 from weedscout.web.guard import Guard
-from weedscout.web.routes import downloads, maps, photos, plants, require_own_project
+from weedscout.web.routes import downloads, maps, photos, plants, reports, require_own_project
 from weedscout.web.routes import project as project_routes
 from weedscout.web.schemas import Problem
 from weedscout.web.wording import in_page_terms
@@ -35,7 +35,14 @@ _STATUSES: dict[type[Exception], int] = {
     OSError: 500,
     sqlite3.Error: 500,
 }
-_UPLOADS = ("/api/photos", "/api/detect", "/api/sidecars", "/api/map/boundary", "/api/map/fields")
+_UPLOADS = (
+    "/api/photos",
+    "/api/detect",
+    "/api/sidecars",
+    "/api/map/boundary",
+    "/api/map/fields",
+    "/api/plots",
+)
 
 # Some Windows registries call scripts plain text, and browsers then refuse to run them.
 mimetypes.add_type("text/javascript", ".js")
@@ -65,7 +72,7 @@ def create_app(
     )
     app.state.project = project
     app.state.background = background
-    for routes in (project_routes, photos, plants, maps, downloads):
+    for routes in (project_routes, photos, plants, maps, reports, downloads):
         app.include_router(
             routes.router, prefix="/api", dependencies=[Depends(require_own_project)]
         )

@@ -48,6 +48,10 @@ class Adjustment(Request):
     photo_width: float | None = None
 
 
+class Control(Request):
+    control: str | None
+
+
 class PickedPlant(Request):
     x: Coordinate
     y: Coordinate
@@ -189,6 +193,13 @@ class Terminal(BaseModel):
     format: str
 
 
+class Plots(BaseModel):
+    name: str
+    file: str = Field(description="Its place under `plots/` in the project's folder.")
+    treatments: list[str]
+    control: str | None
+
+
 class Status(BaseModel):
     changes: int = Field(description="Rises whenever the project changes.")
     teaching: Teaching
@@ -207,6 +218,7 @@ class ProjectState(Status):
     model: int
     boundary: str | None = Field(description="The name of the field boundary's file.")
     boundary_stamp: str = Field(description="Changes whenever the boundary does.")
+    plots: Plots | None
     models: list[ProjectModel]
     lacks_bundled_model: bool = Field(description="This release's model is not among them.")
     photos: list[PhotoSummary]
@@ -253,4 +265,10 @@ class SprayZones(SprayAmount):
 
 class SprayMaps(BaseModel):
     maps: dict[str, SprayZones] = Field(description="For `all` weeds, `grass` and `broadleaf`.")
+    notes: list[Message]
+
+
+class ReportFigures(BaseModel):
+    figures: dict[str, str] = Field(description="In words, by their headings.")
+    treatments: list[list[str]] = Field(description="For a trial: the heads, then a row for each.")
     notes: list[Message]

@@ -51,6 +51,12 @@ def in_page_terms(message: str) -> str:
     return _FLAG.sub(_control, message)
 
 
+def html_in_page_terms(html: str) -> str:
+    """Likewise, for the text between a report's tags."""
+    head, start, body = html.partition("<main>")
+    return head + start + re.sub(r"(?<=>)[^<]+", lambda text: in_page_terms(text[0]), body)
+
+
 def _control(flag: re.Match[str]) -> str:
     name = flag[1]
     label = _LABELS.get(name, f"“{name.replace('-', ' ').capitalize()}”")

@@ -1,6 +1,7 @@
 """The API's routes, and what they share."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,9 @@ from fastapi import Depends, Header, HTTPException, Request
 
 from weedscout.project import Project
 from weedscout.project.background import Background
+from weedscout.project.intake import drafted
+from weedscout.project.names import safe_file_name
+from weedscout.project.photos import check_size
 
 RAW_FILE: dict[str, Any] = {
     "requestBody": {
@@ -62,3 +66,16 @@ async def receive_file(request: Request, path: Path, check_size: Callable[[int],
             received += len(chunk)
             check_size(received)
             await file.write(chunk)
+
+
+async def _sent_file(
+    request: Request, project: TheProject, name: str, sidecars: Sidecars = None
+) -> AsyncIterator[Path]:
+    suffix = Path(safe_file_name(f"file{name}")).suffix.lower()
+    with drafted(project.store.scratch(), suffix, sidecars) as path:
+        await receive_file(request, path, partial(check_size, "file"))
+        yield path
+
+
+SentFile = Annotated[Path, Depends(_sent_file)]
+"""The body as a file with the suffix of `name`, for as long as the request lasts."""

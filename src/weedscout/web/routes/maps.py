@@ -1,21 +1,17 @@
 """The weed map and the prescription. The libraries for maps are loaded only when asked for."""
 
-from collections.abc import AsyncIterator
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import FileResponse
 
 from weedscout.geo import require_geo
-from weedscout.project.intake import drafted
-from weedscout.project.names import plain_name, safe_file_name
-from weedscout.project.photos import check_size
+from weedscout.project.names import plain_name
 from weedscout.project.spray_settings import SpraySettings, spray_settings
 from weedscout.web import schemas
-from weedscout.web.routes import RAW_FILE, Sidecars, TheProject, receive_file
+from weedscout.web.routes import RAW_FILE, SentFile, TheProject
 from weedscout.web.routes.downloads import download
 
 
@@ -35,17 +31,7 @@ def _settings(
     return spray_settings(project.store).changed(**changes)
 
 
-async def _boundary_file(
-    request: Request, project: TheProject, name: str, sidecars: Sidecars = None
-) -> AsyncIterator[Path]:
-    suffix = Path(safe_file_name(f"boundary{name}")).suffix.lower()
-    with drafted(project.store.scratch(), suffix, sidecars) as path:
-        await receive_file(request, path, partial(check_size, "boundary"))
-        yield path
-
-
 Settings = Annotated[SpraySettings, Depends(_settings)]
-BoundaryFile = Annotated[Path, Depends(_boundary_file)]
 
 
 @router.get("/map", response_model=schemas.WeedMap)
@@ -77,7 +63,7 @@ def spray_maps(project: TheProject, settings: Settings) -> dict[str, Any]:
 
 
 @router.post("/map/fields", response_model=list[schemas.DrawnField], openapi_extra=RAW_FILE)
-def fields(project: TheProject, name: str, path: BoundaryFile) -> list[dict[str, Any]]:
+def fields(project: TheProject, name: str, path: SentFile) -> list[dict[str, Any]]:
     """The shapes in a boundary file, to choose from. The file is not kept."""
     from weedscout.project import boundary
 
@@ -88,7 +74,7 @@ def fields(project: TheProject, name: str, path: BoundaryFile) -> list[dict[str,
 def set_boundary(
     project: TheProject,
     name: str,
-    path: BoundaryFile,
+    path: SentFile,
     field: Annotated[tuple[str, ...], Query()] = (),
 ) -> None:
     """Set the field's boundary, from GeoJSON, KML, KMZ or a shapefile.

@@ -40,9 +40,10 @@ def plants(
     result = project.results.get(photo, sensitivity=sensitivity)
     undo, redo = project.history.depth(photo)
     history = {"revision": result.record.revision, "undo": undo, "redo": redo}
-    scale, ground = result.sighting.scale, {"unjudged": result.sighting.shaded, "quadrat": None}
+    scale, quadrat = result.sighting.scale, None
     if scale and scale.source == "quadrat":
-        ground["quadrat"] = [each for corner in scale.outline for each in corner]
+        quadrat = [each for corner in scale.outline for each in corner]
+    ground = {"unjudged": result.sighting.shaded, "quadrat": quadrat}
     return result.figures() | result.view(shown) | history | ground
 
 

@@ -56,6 +56,7 @@ def get_project(project: TheProject, background: TheBackground) -> dict[str, Any
         **asdict(project.results.sowing),
         "spraying": spray_settings(store),
         "has_spray_settings": store.setting(store.of_field("spraying")) is not None,
+        "plots": store.setting(store.of_field("plots")),
         "terminals": _TERMINALS,
         "models": [asdict(record) for record in project.models.all()],
         "lacks_bundled_model": project.models.lacks_bundled,

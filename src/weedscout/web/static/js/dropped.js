@@ -2,12 +2,16 @@
 
 const SYSTEM_FILE = /(^|\/)(\.[^/]*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini)(\/|$)/i;
 const SIDECAR = /\.((jg|jpg|jpeg|pg|png|tf|tiff?|bp|bmp|wp|webp)w|wld|prj|aux\.xml|shx|dbf|cpg)$/i;
-const BOUNDARY = /\.(geojson|kml|kmz|shp)$/i;
+const SHAPES = /\.(geojson|kml|kmz|shp)$/i;
 /** Among photos, these are likelier to be something else. */
-const BOUNDARY_IF_ALONE = /\.(json|zip)$/i;
+const SHAPES_IF_ALONE = /\.(json|zip)$/i;
+const TABLE = /\.(csv|tsv|xlsx|xlsm)$/i;
 
-/** `strays` are sidecars without their file, and boundaries where it is not clear which is meant. */
-export function sortOut(entries) {
+/**
+ * Gives `pictures`, a `boundary`, a list of `plots`, and the name and the fault of `strays`.
+ * With `expectPlots`, a lone file that is no picture is taken for the plots, even one of polygons.
+ */
+export function sortOut(entries, expectPlots) {
   const wanted = withoutMasks(entries.filter(({ name }) => !SYSTEM_FILE.test(name)));
   wanted.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   const files = wanted.filter(({ name }) => !SIDECAR.test(name));
@@ -15,16 +19,26 @@ export function sortOut(entries) {
     wanted.filter(({ name }) => SIDECAR.test(name)),
     files,
   );
-  const isBoundary = ({ name }) =>
-    BOUNDARY.test(name) || (files.length === 1 && BOUNDARY_IF_ALONE.test(name));
-  const boundaries = files.filter(isBoundary);
-  if (boundaries.length > 1)
-    strays.push(
-      ...boundaries
-        .splice(0)
-        .map(({ name }) => [name, "one of several boundaries; add the right one alone"]),
-    );
-  return { pictures: files.filter((entry) => !isBoundary(entry)), boundary: boundaries[0], strays };
+
+  function kindOf({ name }) {
+    const isAlone = files.length === 1;
+    const isShapes = SHAPES.test(name) || (isAlone && SHAPES_IF_ALONE.test(name));
+    if (TABLE.test(name) || (isAlone && expectPlots && (isShapes || /\.(txt|gpkg)$/i.test(name))))
+      return "plots";
+    return isShapes ? "boundary" : "pictures";
+  }
+  function onlyOne(found = [], what) {
+    if (found.length < 2) return found[0];
+    for (const { name } of found)
+      strays.push([name, `one of several ${what}; add the right one alone`]);
+  }
+  const { pictures = [], boundary, plots } = Object.groupBy(files, kindOf);
+  return {
+    pictures,
+    boundary: onlyOne(boundary, "boundaries"),
+    plots: onlyOne(plots, "tables"),
+    strays,
+  };
 }
 
 /** A labelled set has masks/ beside images/, and those are not photos. */

@@ -6,6 +6,7 @@ import { downloadPage } from "./pages/download.js";
 import { galleryPage } from "./pages/gallery.js";
 import { mapPage } from "./pages/map.js";
 import { photoPage } from "./pages/photo.js";
+import { reportPage } from "./pages/report.js";
 import { reviewPage } from "./pages/review.js";
 import { teachPage } from "./pages/teach.js";
 import { onChange, project, refresh } from "./state.js";
@@ -17,6 +18,7 @@ const STEPS = [
   { path: "review", label: "Review", icon: "review", page: reviewPage },
   { path: "teach", label: "Teach", icon: "teach", page: teachPage },
   { path: "map", label: "Spray map", icon: "map", page: mapPage },
+  { path: "report", label: "Report", icon: "report", page: reportPage },
   { path: "download", label: "Download", icon: "download", page: downloadPage },
 ];
 

@@ -1,10 +1,10 @@
 // Files on their way to the server, from a drop or a file dialog. They go on across pages.
 
-import { inOrder, upload } from "./api.js";
+import { inOrder, introduce, query, upload } from "./api.js";
 import { setBoundary } from "./boundary.js";
 import { h, number } from "./dom.js";
 import { sortOut } from "./dropped.js";
-import { announce, project, refresh } from "./state.js";
+import { announce, change, project, refresh } from "./state.js";
 import { complain, notify } from "./widgets.js";
 
 /** `failures` holds the files that never reached the project, which lists its own refusals. */
@@ -16,15 +16,21 @@ let repeats = [];
 let newest = 0;
 
 function addFiles(entries) {
-  const { pictures, boundary, strays } = sortOut(entries);
-  if (!(pictures.length || boundary || strays.length))
+  const { pictures, boundary, plots, strays } = sortOut(entries, location.hash === "#/report");
+  if (!(pictures.length || boundary || plots || strays.length))
     return notify("There were no files in that.", { error: true });
   for (const stray of strays) uploads.failures.set(...stray);
   uploads.total += pictures.length;
   for (const entry of pictures) enqueue(() => sendOne(entry));
   if (boundary) enqueue(() => void setBoundary(boundary));
-  location.hash = pictures.length || strays.length ? "#/" : "#/map";
+  if (plots) enqueue(() => setPlots(plots).catch(complain));
+  location.hash = pictures.length || strays.length ? "#/" : plots ? "#/report" : "#/map";
   announce();
+}
+
+async function setPlots(entry) {
+  await change("PUT", `plots${query(await introduce(entry))}`, entry.file);
+  notify(`The plot list is now ${entry.name}.`);
 }
 
 async function sendOne(entry) {

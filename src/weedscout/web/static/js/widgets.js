@@ -3,7 +3,7 @@
 import { download, query } from "./api.js";
 import { h } from "./dom.js";
 import { icon, iconButton } from "./icons.js";
-import { photoById, project, versionOf } from "./state.js";
+import { change, photoById, project, versionOf } from "./state.js";
 
 /** With `undo`, the notice has a button that calls it. */
 export function notify(message, { error = false, undo } = {}) {
@@ -58,6 +58,15 @@ export function confirmAction(title, text, verb) {
     dialog.showModal();
   });
 }
+
+/** The name of a file that the project holds, with a button that deletes `path`. */
+export const chosenFile = (name, label, path) =>
+  h(
+    "div.chosen-file",
+    {},
+    h("span", {}, name),
+    iconButton("close", label, () => change("DELETE", path).catch(complain)),
+  );
 
 export const heading = (title, text, ...actions) =>
   h(

@@ -5,12 +5,12 @@ import { classLabel, swatch, WEEDS } from "../classes.js";
 import { fill, h, keyed, number, percent, plural } from "../dom.js";
 import { enteredFor } from "../flights.js";
 import { alertLine, segments } from "../forms.js";
-import { icon, iconButton } from "../icons.js";
+import { icon } from "../icons.js";
 import { FieldView } from "../map/field-view.js";
 import { adoptBrowserSettings, spraySettings } from "../map/settings.js";
-import { change, countedPhotos, onChange, project, waitingPhotos } from "../state.js";
+import { countedPhotos, onChange, project, waitingPhotos } from "../state.js";
 import { chooseFiles } from "../uploads.js";
-import { complain, downloadButton, emptyState, loading } from "../widgets.js";
+import { chosenFile, complain, downloadButton, emptyState, loading } from "../widgets.js";
 
 const TARGETS = { all: "All weeds", grass: "Grass", broadleaf: "Broadleaf" };
 const BOUNDARY_FILES = ".geojson,.json,.kml,.kmz,.zip,.shp,.shx,.dbf,.prj,.cpg";
@@ -82,15 +82,7 @@ function amountRows({ isoxml, ...shapefile }) {
 }
 
 function boundaryControl(onDraw) {
-  if (project.boundary) {
-    const remove = () => change("DELETE", "map/boundary").catch(complain);
-    return h(
-      "div.chosen-file",
-      {},
-      h("span", {}, project.boundary),
-      iconButton("close", "Remove the boundary", remove),
-    );
-  }
+  if (project.boundary) return chosenFile(project.boundary, "Remove the boundary", "map/boundary");
   return [
     h(
       "div.actions",

@@ -1,0 +1,81 @@
+"""The scouting report and a trial's plots. Their libraries are loaded only when asked for."""
+
+from pathlib import Path
+from typing import Annotated, Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import FileResponse, HTMLResponse
+
+from weedscout.errors import require_report
+from weedscout.project.names import plain_name
+from weedscout.web import schemas
+from weedscout.web.routes import RAW_FILE, SentFile, TheProject
+from weedscout.web.routes.downloads import download
+from weedscout.web.wording import html_in_page_terms
+
+router = APIRouter(tags=["reports"], dependencies=[Depends(require_report)])
+
+Flights = Annotated[
+    tuple[str, ...], Query(description="Use only the images of this day, or this orthomosaic.")
+]
+
+
+@router.get("/report", response_model=schemas.ReportFigures)
+def report(project: TheProject, flight: Flights = ()) -> dict[str, Any]:
+    """The main figures of the report, and what its reader must know."""
+    from weedscout.project.reporting import written_report
+    from weedscout.scouting.trial_page import key_table
+
+    made, table = written_report(project, flight).report, []
+    if made.treatments:
+        names, figures, rows = key_table(made.treatments)
+        table = [[*names, *figures], *rows]
+    return {"figures": made.figures, "treatments": table, "notes": made.notes}
+
+
+@router.get("/report.html", response_class=HTMLResponse)
+def report_page(project: TheProject, flight: Flights = ()) -> str:
+    """The report, to read or to print."""
+    from weedscout.project.reporting import written_report
+
+    return html_in_page_terms(written_report(project, flight).files["report.html"].decode())
+
+
+@router.get("/downloads/report.zip", response_class=FileResponse)
+def report_zip(project: TheProject, flight: Flights = ()) -> FileResponse:
+    """The report and, with a plot list, plots.csv and treatments.csv."""
+    from weedscout.project.reporting import written_report
+
+    files = written_report(project, flight).files | {"report.html": report_page(project, flight)}
+
+    def write(path: Path) -> None:
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+            for name, contents in files.items():
+                archive.writestr(name, contents)
+
+    return download(project, "report.zip", write)
+
+
+@router.put("/plots", status_code=204, openapi_extra=RAW_FILE)
+def set_plots(project: TheProject, name: str, path: SentFile) -> None:
+    """Set a trial's plot list, from a CSV or XLSX of photos, or from polygons."""
+    from weedscout.project import reporting
+
+    reporting.set_plots(project, path, plain_name(name))
+
+
+@router.patch("/plots", status_code=204)
+def set_control(project: TheProject, choice: schemas.Control) -> None:
+    """Choose the treatment that percent control is measured against."""
+    from weedscout.project import reporting
+
+    reporting.set_control(project, choice.control)
+
+
+@router.delete("/plots", status_code=204)
+def remove_plots(project: TheProject) -> None:
+    """Do without a plot list."""
+    from weedscout.project import reporting
+
+    reporting.remove_plots(project)

@@ -1,3 +1,4 @@
+import csv
 from types import SimpleNamespace
 
 import cv2
@@ -113,6 +114,26 @@ def painted():
 
 
 @pytest.fixture(scope="session")
+def dotted(painted):
+    """A painted picture with a square of 10 px for each class code given, in lines 30 px apart."""
+
+    def draw(*codes, size=(250, 250)):
+        mask, across = np.zeros(size[::-1], int), size[0] // 30
+        for number, code in enumerate(codes):
+            top, left = 10 + 30 * np.array(divmod(number, across))
+            mask[top : top + 10, left : left + 10] = code
+        return painted(mask)
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def table():
+    """The rows of a CSV file."""
+    return lambda path: list(csv.DictReader(path.read_text("utf-8").splitlines()))
+
+
+@pytest.fixture(scope="session")
 def blobs():
     """A mask of random discs and strokes that touch and overlap."""
 
@@ -177,14 +198,16 @@ def detect_tiles(paint_model, tmp_path_factory):
 def geotagged():
     """Write a photo with GPS and a 24 mm lens. Keywords are DJI's XMP; None leaves one out."""
 
-    def write(path, rgb, position=HOME, orientation=1, lens=24, drone=True, **changes):
+    def write(path, rgb, position=HOME, orientation=1, lens=24, drone=True, day=None, **changes):
         exif = Image.Exif()
         exif[Base.Orientation] = orientation
         if lens:
             exif.get_ifd(IFD.Exif)[Base.FocalLengthIn35mmFilm] = lens
-        gps = exif.get_ifd(IFD.GPSInfo)
+        if day:
+            exif.get_ifd(IFD.Exif)[Base.DateTimeOriginal] = f"{day.replace('-', ':')} 10:00:00"
+        gps = exif.get_ifd(IFD.GPSInfo) if len(position) else {}
         for value, tag, sides in zip(
-            position, (GPS.GPSLongitude, GPS.GPSLatitude), ("EW", "NS"), strict=True
+            position, (GPS.GPSLongitude, GPS.GPSLatitude), ("EW", "NS"), strict=False
         ):
             minutes, seconds = divmod(abs(value) * 3600, 60)
             gps[tag], gps[tag - 1] = (

@@ -7,8 +7,6 @@ import pytest
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
-from PIL.ExifTags import IFD, Base
 
 from weedscout import WeedscoutError
 from weedscout.batch import detect_files
@@ -97,12 +95,8 @@ def flown_twice(tmp_path_factory, painted, geotagged, paint_model, site):
             ground[row : row + 20, 500:520] = GRASS
         for left in (0, 400):
             path, position = folder / f"{day}-{left}.jpg", site.lonlat(left / 500, 0)
-            geotagged(path, painted(ground[:, left : left + 800]), np.ravel(position))
-            with Image.open(path) as photo:
-                exif = photo.getexif()
-                exif.get_ifd(IFD.Exif)[Base.DateTimeOriginal] = f"2026:05:{day} 10:00:00"
-                photo.load()
-                photo.save(path, exif=exif, xmp=photo.info["xmp"], quality="keep")
+            rgb = painted(ground[:, left : left + 800])
+            geotagged(path, rgb, np.ravel(position), day=f"2026-05-{day}")
     detect_files(sorted(folder.iterdir()), folder / "found", paint_model)
     return folder / "found"
 

@@ -35,9 +35,10 @@ def reliability_plot(models: Mapping[str, dict[str, Any]]) -> str:
         if bins := calibration["bins"]:
             x, y = ([each[axis] for each in bins] for axis in ("confidence", "right"))
             label = f"ECE {calibration['ece']:.3f}, Brier {calibration['brier']:.3f}"
-            axes.plot(x, y, color=colour, label=label + (f", {name}" if len(models) > 1 else ""))
+            label += f", {name}" if len(models) > 1 else ""
             areas = [8 + 300 * each["plants"] / calibration["plants"] for each in bins]
-            axes.scatter(x, y, areas, color=colour, alpha=0.6, linewidths=0, clip_on=False)
+            # No line joins the dots: it would draw the eye to bins that hold one or two plants.
+            axes.scatter(x, y, areas, color=colour, alpha=0.7, lw=0, clip_on=False, label=label)
     caption = (
         "Confidence that means what it says lies on the diagonal. Larger dots hold more plants."
     )
@@ -47,5 +48,5 @@ def reliability_plot(models: Mapping[str, dict[str, Any]]) -> str:
 def _finished(axes: Axes, caption: str) -> str:
     axes.set(xlim=_MARGIN, ylim=_MARGIN)
     if axes.get_legend_handles_labels()[0]:
-        axes.legend(fontsize=8, edgecolor="none")
+        axes.legend(fontsize=8, edgecolor="none", markerscale=0.7)
     return plot(axes, caption)

@@ -2,9 +2,11 @@
 
 import base64
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from markupsafe import Markup
 from PIL import Image
 
@@ -12,6 +14,7 @@ from weedscout.classes import COLOURS, NAMES, Rgb
 from weedscout.grid import resize_rgb, scaled_size
 
 Value = str | float | None
+MOST_FIGURES = 10
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,19 @@ def table(
     caption: str = "",
     text_columns: int = 1,
 ) -> Markup:
-    """A table whose first `text_columns` are set left, and the others right, as numbers."""
+    """A table whose first `text_columns` are set left, and the others right, as numbers.
+
+    One that would be too wide for a page is cut into several, which repeat those first columns.
+    """
+    figures = range(text_columns, len(header))
+    if len(figures) > MOST_FIGURES:
+        lines, parts = [header, *rows], math.ceil(len(figures) / MOST_FIGURES)
+        tables = []
+        for part in np.array_split(figures, parts):
+            cut = [[*each[:text_columns], *each[part[0] : part[-1] + 1]] for each in lines]
+            heads = list(map(str, cut[0]))
+            tables.append(table(heads, cut[1:], caption=caption, text_columns=text_columns))
+        return Markup().join(tables)
 
     def line(tag: str, values: Sequence[Value | Cell]) -> Markup:
         cells = (_cell(tag, value, index < text_columns) for index, value in enumerate(values))

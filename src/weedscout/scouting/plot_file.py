@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import shapely
@@ -21,6 +21,7 @@ MAPS = (".geojson", ".json", ".kml", ".kmz", ".shp", ".zip", ".gpkg")
 LARGEST_BYTES = 20 * 2**20
 BLOCK_COLUMNS = ("block", "rep", "replicate")
 OPTIONAL = ("date", *BLOCK_COLUMNS)
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 _Row = tuple[str, Mapping[str, str], shapely.Geometry | None]
 """Where it stands in the file, its cells by their lower-case names, and its polygons."""
@@ -87,14 +88,16 @@ def read_plots(path: str | Path) -> PlotList:
     plots: dict[tuple[str, str], Entry] = {}
 
     def spelt(kind: str, name: str) -> str:
-        return spellings.setdefault((kind, folded(name)), " ".join(name.split()))
+        name = " ".join(unicodedata.normalize("NFC", name).split())
+        name = name if kind == "treatment" else re.sub(r"^(\d+)\.0+$", r"\1", name)
+        return spellings.setdefault((kind, folded(name)), name)
 
     entries = []
     for where, cells, outline in rows:
-        if not (cells.get("plot") or cells.get("treatment")):
+        if not cells.get("plot"):
             continue  # a remark, or a photo in no plot, which the report names
         for needed in ("plot", "treatment", *(["date"] if dates and cells.get("image") else [])):
-            if not cells.get(needed):
+            if not cells.get(needed) or _SPREADSHEET_ERROR.fullmatch(cells[needed]):
                 raise ReportError(f"{where}: it has no {needed}")
         block = next(filter(None, map(cells.get, BLOCK_COLUMNS)), "")
         name, treatment = (spelt(each, cells[each]) for each in ("plot", "treatment"))
@@ -126,8 +129,8 @@ def _polygons(path: Path) -> Iterator[_Row]:
 
     for number, feature in enumerate(read_features(path), 1):
         cells = {folded(key): value for key, value in feature.attributes.items()}
-        if "treatment" in cells:
-            cells.setdefault("plot", cells.get("name", ""))
+        if cells.get("treatment"):
+            cells["plot"] = cells.get("plot") or cells.get("name") or f"no.{number}"
         cells.pop("image", None)
         yield f"{path}, polygon {number}", cells, shapely.union_all(feature.parts)
 
@@ -152,6 +155,8 @@ def _dates(places: Mapping[str, str]) -> dict[str, str]:
 
 def _day(text: str, day_first: bool) -> date | None:
     """A whole date, if the text can be read with its day before its month, or after it."""
+    if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", text):  # a date cell that lost its format
+        return date(1899, 12, 30) + timedelta(int(float(text)))
     if numbers := re.match(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)\b", text):
         one, mark, other, year = numbers.groups()
         day, month = (one, other) if day_first or mark == "." else (other, one)

@@ -36,7 +36,7 @@ def with_survey(path: Path, samples: Mapping[str, Sample], placed: set[str]) -> 
         samples = {name: each for name, each in samples.items() if name not in placed}
         centre = survey.ground.centroid
         footprints = [Footprint(path.name, survey.ground, (centre.x, centre.y), "", np.nan)]
-        samples[path.name] = Sample(path.name, note=OLD_SURVEY)
+        samples[path.name] = Sample(path.name, note=OLD_SURVEY, size=(1, 1))
         layers["repeats"] = _rows(layers["repeats"], np.zeros(0, int))
     parts = {name: _by_image(layer, footprints) for name, layer in layers.items()}
     for index, footprint in enumerate(footprints):

@@ -1,0 +1,167 @@
+"""Scouting reports of photos and of placed imagery."""
+
+import html
+import json
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+from PIL import Image
+
+from weedscout.batch import detect_files
+from weedscout.classes import BROADLEAF, CROP, GRASS
+from weedscout.geo.geopackage import read_survey
+from weedscout.scouting import read_findings, write_report
+from weedscout.scouting.overview import Overview
+
+
+def words_of(folder):
+    page = (folder / "report.html").read_text()
+    assert not re.search(r'<script|(src|href)="(?!data:)', page)
+    return " ".join(
+        html.unescape(re.sub(r"<style.*</style>|<[^>]*>", " ", page, flags=re.S)).split()
+    )
+
+
+def boundary_file(path, shape):
+    path.write_text(json.dumps(shape.__geo_interface__))
+    return path
+
+
+@pytest.fixture(scope="module")
+def flown(tmp_path_factory, painted, geotiff, paint_model):
+    """3 by 2 m: four rows with a gap, a patch of 9 grasses of 4 cm, and a broadleaf weed of 8."""
+    mask, folder = np.zeros((1000, 1500), int), tmp_path_factory.mktemp("flown")
+    for left in range(180, 1500, 375):
+        for top in range(30, 1000, 80):
+            mask[top : top + 30, left : left + 30] = 0 if (left, top // 160) == (555, 3) else CROP
+    for top, left in np.ndindex(3, 3):
+        mask[300 + 50 * top :][:20, 1050 + 50 * left :][:, :20] = GRASS
+    mask[800:840, 350:390] = BROADLEAF
+    geotiff(folder / "north-2026-05-20.tif", painted(mask))
+    detect_files(folder, folder / "found", paint_model)
+    return folder / "found"
+
+
+def test_a_mosaic_gives_densities_sizes_the_stand_and_the_worst_spot(run, flown, tmp_path, site):
+    field = boundary_file(tmp_path / "field.geojson", site.degrees(shapely.box(0, -2, 4, 0)))
+    result = run("report", flown, "--boundary", field, "-o", tmp_path)
+    assert result.status == 0 and "Weeds per m²: 1.7" in result.out
+    page = words_of(tmp_path)
+    for said in (
+        "2026-05-20 · 1 orthomosaic",
+        "Median weed size 4.0 cm",
+        "Broadleaf 8.0 8.0",
+        "25% of the field was not surveyed",
+        "Gaps 1 Plants missing in gaps 3.8% Longest gap, m 0.48",
+        "10 of the 10 weeds",
+        "It is <exact>.",
+    ):
+        assert said in page
+    latitude, longitude = map(float, re.search(r"1 north\S+ (\S+), (\S+) 36 ", page).groups())
+    assert np.ravel(site.xy(longitude, latitude)) == pytest.approx((2.22, -0.72), abs=0.1)
+    assert (tmp_path / "report.html").read_text().count("data:image/jpeg") == 11
+
+
+def test_a_class_that_was_changed_in_a_gis_reaches_the_report(flown, tmp_path):
+    edited = shutil.copytree(flown, tmp_path / "found")
+    with closing(sqlite3.connect(edited / "survey.gpkg")) as database, database:
+        for (name,) in database.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'trigger'"
+        ).fetchall():
+            database.execute(f'DROP TRIGGER "{name}"')
+        database.execute("UPDATE plants SET class = 'Crop' WHERE class = 'grass'")
+    assert write_report(read_findings(edited), tmp_path).figures["Weeds per m²"] == "0.17"
+    assert "no close-ups of files that were moved" in words_of(tmp_path)
+
+
+def test_overlapping_photos_count_once_and_a_second_flight_is_not_added(
+    tmp_path, dotted, geotagged, paint_model
+):
+    for name, day, count in (("a", 20, 3), ("b", 20, 3), ("c", 27, 1)):
+        geotagged(
+            tmp_path / f"{name}.jpg",
+            dotted(*[GRASS] * count, size=(720, 480)),
+            day=f"2026-05-{day}",
+        )
+    detect_files(tmp_path, tmp_path / "found", paint_model)
+    findings = read_findings(tmp_path / "found")
+    assert len(Overview(findings.samples[:2]).weeds) == 3
+    last = write_report(findings, tmp_path / "last")
+    assert (
+        "choose 2026-05-20 with --flight" in last.notes[0]
+        and last.figures["Weeds per m²"] == "0.54"
+    )
+    first = write_report(findings, tmp_path / "first", flights=["2026-05-20"])
+    assert (first.notes, first.figures["Weeds per m²"]) == ([], "1.6")
+
+
+@pytest.fixture(scope="module")
+def walked(tmp_path_factory, dotted, geotagged, site):
+    """Phone photos with 2, 4, 12 and 30 weeds, 20 m apart, and one that cannot be read."""
+    folder = tmp_path_factory.mktemp("walked")
+    for number, count in enumerate((2, 4, 12, 30)):
+        position = np.ravel(site.lonlat(20 * number, 0))
+        geotagged(folder / f"={number}.jpg", dotted(CROP, *[GRASS] * count), position, drone=False)
+    (folder / "torn.jpg").write_bytes(b"")
+    return folder
+
+
+def test_phone_photos_are_sample_points_with_an_interval(run, walked, tmp_path, paint_model, site):
+    detect_files(walked, tmp_path / "found", paint_model, photo_width=0.5)
+    field = boundary_file(tmp_path / "field.geojson", site.degrees(shapely.box(-5, -5, 45, 5)))
+    assert run("report", tmp_path / "found", "--boundary", field, "-o", tmp_path).status == 0
+    page = words_of(tmp_path)
+    # 8, 16 and 48 a m²: the mean is 24, its standard error 12.2, and Student's t 4.3.
+    assert "All weeds 24 0 to 77 0.96%" in page
+    assert "1 =2.jpg 48.140000, 15.140537 48 " in page
+    assert "Outside the boundary: =3.jpg" in page and "torn.jpg the file is empty" in page
+    far = boundary_file(tmp_path / "far.geojson", shapely.box(3, 3, 3.01, 3.01))
+    assert "misses" in run("report", tmp_path / "found", "--boundary", far, "-o", tmp_path).err
+
+
+def test_photos_without_a_scale_are_mapped_by_cover(walked, tmp_path, paint_model):
+    detect_files(walked, tmp_path / "found", paint_model)
+    report = write_report(read_findings(tmp_path / "found"), tmp_path)
+    assert report.figures["Weeds per photo"] == "12" and "--photo-width" in report.notes[1]
+    assert "1 =3.jpg 48.140000" in words_of(tmp_path)
+
+
+def test_no_weeds_in_a_small_sample_is_no_proof_of_a_clean_field(tmp_path, dotted, paint_model):
+    for name in "ab":
+        Image.fromarray(dotted()).save(tmp_path / f"{name}.png")
+    detect_files(tmp_path, tmp_path / "found", paint_model, photo_width=0.5)
+    write_report(read_findings(tmp_path / "found"), tmp_path)
+    assert "All weeds 0 0 to 7.4" in words_of(tmp_path)
+
+
+def test_a_mat_is_a_lower_bound_and_cover_leads(tmp_path, painted, paint_model):
+    mask = np.zeros((500, 750), int)
+    mask[20:220, 20:220] = GRASS
+    Image.fromarray(painted(mask)).save(tmp_path / "a.png")
+    (outcome,) = detect_files(tmp_path, tmp_path / "found", paint_model, photo_width=1.5).outcomes
+    assert "lower bound" in outcome.note
+    report = write_report(read_findings(tmp_path / "found"), tmp_path)
+    assert list(report.figures.items())[:2] == [("Weed cover", "11%"), ("Weeds per m²", "≥ 0.67")]
+
+
+def test_a_survey_of_release_0_1_gives_a_report(tmp_path):
+    shutil.copy(Path(__file__).with_name("format-1") / "survey.gpkg", tmp_path)
+    (tmp_path / "summary.csv").write_text("image,width,height,crop_cover,error\n")
+    findings, survey = read_findings(tmp_path), read_survey(tmp_path)
+    assert len(Overview(findings.samples).weeds) == survey.weeds.counted.sum() > 0
+    write_report(findings, tmp_path / "out")
+    assert "run detect again" in words_of(tmp_path / "out")
+
+
+def test_what_is_no_result_is_refused(run, tmp_path, paint_model):
+    assert "neither a folder that" in run("report", tmp_path, "-o", tmp_path / "out").err
+    (tmp_path / "torn.jpg").write_bytes(b"")
+    detect_files(tmp_path / "torn.jpg", tmp_path / "found", paint_model)
+    assert "has a result" in run("report", tmp_path / "found", "-o", tmp_path / "out").err
+    assert not (tmp_path / "out").exists()

@@ -130,12 +130,13 @@ class Observation:
         scene, size, lines = self.scene(), self.photo.size, NO_LINES
         if crop != "none":
             lines = rows_in_photo(scene.runs, scene.grid, scene.plants, size, sown=crop == "rows")
-        plants, note = decide_crop(
+        plants, lines, note = decide_crop(
             scene.plants,
             lines,
             crop,
-            runs=[scene.runs],
-            px=np.divide(size, scene.grid),
+            runs=lambda: [scene.runs],
+            grid=scene.grid,
+            size=size,
             ground_px=self.photo.ground_px,
             only_maize=only_maize,
         )

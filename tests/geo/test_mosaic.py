@@ -225,7 +225,7 @@ def test_no_data_has_no_plants_and_is_not_surveyed(
     path = geotiff(tmp_path / "a.tif", pixels, **profile)
     result = detect_tiles(path, tile_px=128)
     assert (classes(path) == np.where(valid, squares, NO_DATA)).all()
-    assert result.cover["crop"] == pytest.approx(400 / valid.sum())
+    assert result.tally.cover["crop"] == pytest.approx(400 / valid.sum())
     assert site.metres(result.placed.ground).bounds == pytest.approx((0, -0.6, 0.512, 0), abs=1e-3)
 
 

@@ -39,22 +39,57 @@ def test_a_lone_weed_that_looks_like_the_crop_is_found_between_the_rows(field):
     assert (drawn.scene("rows").plants.is_weed == ~drawn.sown).all()
 
 
+def closed(field, radius, in_one_piece):
+    seen = (
+        field().sow_rows(XS, range(0, 700, 12), radius=radius, jitter=4, looks=BEET).observation()
+    )
+    if not in_one_piece:
+        return seen
+    runs = Runs.of(seen.pieces > 0)
+    return replace(seen, pieces=runs.paint(runs.areas().astype(np.int32), seen.pieces.shape))
+
+
 @pytest.mark.parametrize("in_one_piece", [False, True])
-def test_closed_rows_are_the_crop(field, in_one_piece):
-    seen = field().sow_rows(XS, range(0, 700, 12), radius=27, jitter=4, looks=BEET).observation()
-    if in_one_piece:
-        runs = Runs.of(seen.pieces > 0)
-        seen = replace(seen, pieces=runs.paint(runs.areas().astype(np.int32), seen.pieces.shape))
-    cover = seen.in_rows("maize", only_maize=True).cover()
-    assert cover["crop"] > 0.95 * sum(cover.values())
+@pytest.mark.parametrize(
+    ("radius", "option"), [(27, "maize"), (35, "maize"), (43, "maize"), (60, "rows")]
+)
+def test_closed_rows_are_the_crop(field, radius, option, in_one_piece):
+    scene = closed(field, radius, in_one_piece).in_rows(option, only_maize=True)
+    assert scene.cover()["crop"] > 0.99 * sum(scene.cover().values())
+    assert crop.CLOSED_ROWS in scene.note or scene.note == crop.HIDDEN_ROWS
 
 
 def test_a_canopy_that_hides_its_rows_is_not_called_a_weed_in_silence(field):
-    seen = field().sow_rows(XS, range(0, 700, 12), radius=43, jitter=4, looks=BEET).observation()
-    seen = replace(seen, pieces=(seen.pieces > 0).astype(np.int32))
-    for option in ("maize", "rows"):
-        scene = seen.in_rows(option, only_maize=True)
-        assert scene.note or not scene.plants.is_weed.any()
+    assert closed(field, 60, True).in_rows("maize", only_maize=True).note == crop.NO_CROP
+
+
+def test_a_seedling_between_closed_rows_is_a_weed(field):
+    drawn = field().sow_rows(XS, range(0, 700, 12), radius=27, looks=BEET)
+    scene = drawn.sow([(405, 300), (225, 500)], radius=4, looks=BEET, sown=False).scene("rows")
+    assert scene.note == crop.CLOSED_ROWS
+    assert scene.plants.is_weed[~drawn.sown].all()
+
+
+def test_maize_that_weeds_have_closed_around_keeps_its_classes(field):
+    drawn = field().sow_rows(XS, range(0, 700, 20), radius=17).scatter(1500, radius=7)
+    scene = drawn.scene()
+    assert len(scene.rows) == len(XS) and sum(scene.cover().values()) > 0.5
+    assert (scene.plants.is_weed == ~drawn.sown).all()
+
+
+def test_a_plant_that_the_edge_cuts_off_its_row_is_the_crop(field):
+    drawn = field().sow_rows([150, 450, 750], range(60, 700, 60), radius=24, looks=BEET)
+    scene = drawn.sow([(468, 0)], radius=14, looks=BEET, jitter=0).scatter(60).scene("rows")
+    assert not scene.plants.is_weed[drawn.sown].any()
+
+
+def test_rows_too_faint_to_report_give_a_guess_that_says_so(field):
+    scenes = [field(seed=seed).scatter(14, radius=20).scene("rows") for seed in range(8)]
+    guessed = [each for each in scenes if each.note == crop.GUESSED]
+    assert guessed
+    for scene in guessed:
+        assert not len(scene.rows) and not scene.plants.row.any()
+        assert not scene.plants.is_weed.all()
 
 
 def test_a_patch_of_weeds_across_several_rows_stays_a_weed(field):

@@ -158,12 +158,13 @@ class MosaicObservation:
         if crop != "none":
             parts = map(self.runs, self.windows)
             lines = rows_in_mosaic(parts, mosaic.size, mosaic.source_size, mosaic.mm_per_px)
-        plants, note = decide_crop(
+        plants, lines, note = decide_crop(
             self._plants,
             lines,
             crop,
-            runs=map(self.runs, self.windows),
-            px=np.array(mosaic.source_px),
+            runs=partial(map, self.runs, self.windows),
+            grid=mosaic.size,
+            size=mosaic.source_size,
             ground_px=self.ground_px,
             only_maize=only_maize,
         )

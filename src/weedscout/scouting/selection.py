@@ -28,6 +28,9 @@ _CROP_NOTES = (
     crop.ROWS_CALLED_WEEDS,
     crop.NO_CROP,
     crop.NO_ROWS,
+    crop.GUESSED,
+    crop.HIDDEN_ROWS,
+    crop.CLOSED_ROWS,
     crop.LITTLE_IN_ROWS,
 )
 

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise, product
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise, product
 from operator import itemgetter
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,9 +24,12 @@ _SAMPLED_WINDOWS = 3
 _PHOTO_CELLS = 400
 _MOSAIC_CELL_MM = 30
 _COARSEST_BLUR_MM = 160
-_HINT, CLEAR, _BEYOND_DOUBT = 2.0, 7.0, 40.0
-"""Levels of a fan's evidence. Close-ups without rows seldom reach the second."""
+_HINT, USABLE, CLEAR, _BEYOND_DOUBT = 0.5, 3.0, 7.0, 40.0
+"""Levels of a fan's evidence. Close-ups without rows seldom reach the third."""
 _MANY_ROWS = 4
+_DENSE = 0.55
+_WIDEST_SLIT = 13
+"""In cells. Wider bare ground is an alley, or has no data."""
 _MOST_TURN = math.cos(math.radians(12))
 
 
@@ -59,17 +63,51 @@ def rows_in_photo(runs: Runs, grid: Size, plants: Plants, size: Size, *, sown: b
     leaf_blur = length / 7
     blurs = (0 if is_much else leaf_blur, max(grid) / side / 12)
     search = _Search(_HINT if sown else CLEAR, blurs, leaf_blur, is_photo=True)
-    return _find(cover_of([runs], grid, side), search, cell)
+    is_dense = plants.area_px.sum() > _DENSE * math.prod(size)
+    lines = _find(cover_of([runs], grid, side), search, cell, is_dense)
+    return _without_slight(lines, plants, size) if sown and lines.evidence < 3 * CLEAR else lines
 
 
 def rows_in_mosaic(parts: Iterable[Runs], grid: Size, size: Size, mm_per_px: float) -> RowLines:
     """Likewise for a grid of known resolution, whose runs may come in any parts."""
     side = int(np.clip(round(_MOSAIC_CELL_MM / mm_per_px), 1, 255))
     search = _Search(CLEAR, (0, _COARSEST_BLUR_MM / (side * mm_per_px)), 0, is_photo=False)
-    return _find(cover_of(parts, grid, side), search, side * np.divide(size, grid))
+    cover = cover_of(parts, grid, side)
+    # Much of a mosaic may lie outside its field.
+    is_dense = cover.mean() > _DENSE / 3 * side**2
+    return _find(cover, search, side * np.divide(size, grid), is_dense)
 
 
-def _find(cover: NDArray[np.uint16], search: _Search, cell: Floats) -> RowLines:
+def _without_slight(lines: RowLines, plants: Plants, size: Size) -> RowLines:
+    """Drop the lines that hold little beside the fullest: among few plants, small weeds line up."""
+    if len(lines) < 2:
+        return lines
+    row, _, off = lines.bearing(np.column_stack([plants.x, plants.y]))
+    held = np.bincount(row - 1, plants.area_px * (off < 2 * lines.blur), len(lines))
+    middles = np.array([each.mean(axis=0) for each in lines.polylines()])
+    at_edge = np.minimum(middles, size - middles).min(axis=1) < 2 * lines.blur
+    kept = held >= held.max() * np.where(at_edge, 0.08, 0.25)
+    return RowLines.of(list(compress(lines.polylines(), kept)), lines.blur, lines.evidence)
+
+
+def _find(cover: NDArray[np.uint16], search: _Search, cell: Floats, is_dense: bool) -> RowLines:
+    """In a dense canopy, the slits of soil between the rows may line up better than its tufts."""
+    lines = _lines_in(cover, search, cell)
+    if not is_dense or lines.evidence > _BEYOND_DOUBT:
+        return lines
+    bare = cv2.morphologyEx(cover, cv2.MORPH_BLACKHAT, np.ones((_WIDEST_SLIT,) * 2, np.uint8))
+    strictly = replace(search, blurs=(0, _WIDEST_SLIT / 2), leaf_blur=math.inf)
+    slits = _lines_in(np.asarray(bare), strictly, cell)
+    if (spacing := slits.spacing) is None:
+        return lines
+    rows = []
+    for slit in slits.polylines():
+        x, y = (way := slit[-1] - slit[0]) / np.hypot(*way)
+        rows.append(slit + np.array([-y, x]) * spacing / 2)
+    return RowLines.of(rows, spacing / 5, slits.evidence)
+
+
+def _lines_in(cover: NDArray[np.uint16], search: _Search, cell: Floats) -> RowLines:
     finest, coarsest = (max(1, each / BLUR_CELLS) for each in search.blurs)
     steps = range(
         math.ceil(math.log(finest, _SCALE_STEP)), int(math.log(coarsest, _SCALE_STEP)) + 1

@@ -112,6 +112,16 @@ class RowLines:
         return float(np.median(self.neighbours)) if has_pairs else None
 
     @property
+    def spots(self) -> Floats:
+        """Rows of (x, y), evenly spread along the lines."""
+        return self._marks.places
+
+    @property
+    def length(self) -> float:
+        """That of all the lines together, in pixels."""
+        return float(np.hypot(*(self.corners[self._sides + 1] - self.corners[self._sides]).T).sum())
+
+    @property
     def _sides(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.number[1:] == self.number[:-1])
 

@@ -13,7 +13,7 @@ from weedscout.stand.tufts import Floats
 _MOST_EXAMPLES = 20_000
 _GUESS = np.array([1.0, 0.0, 0.0, 0.0, 0.0])
 """Before the field has spoken, the larger plants are the crop. The last weight is the constant."""
-_FIRMNESS = np.array([0.3, 1.0, 1.0, 1.0, 0.1])
+_FIRMNESS = np.array([0.3, 0.5, 0.5, 0.5, 0.1])
 _SUREST = 2.5
 """As a logit. In a clean field all looks are the crop's, and position must still find a weed."""
 _AWAY_FROM_ROWS = -1.5
@@ -27,6 +27,9 @@ def chance_of_crop(plants: Plants, position: Position) -> Floats:
     examples = np.flatnonzero(position.among_rows)
     if not len(examples):
         return np.zeros(len(plants))
+    if position.row.any():  # a cut plant is larger than it looks
+        usual = np.average(traits[:, 0], weights=plants.area_px * (position.row > 0))
+        traits[:, 0] += position.is_cut * np.maximum(0, usual - traits[:, 0]) / 2
     examples = examples[:: 1 + len(examples) // _MOST_EXAMPLES]
     traits = (traits - traits[examples].mean(axis=0)) / (traits[examples].std(axis=0) + 0.1)
     traits = np.column_stack([traits, np.ones(len(traits))])

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from weedscout.plants import Plants
 from weedscout.runs import Runs
-from weedscout.stand.lines import RowLines, weighted_median
+from weedscout.stand.lines import RowLines, Size, weighted_median
 from weedscout.stand.tufts import Floats
 
 STRAYS = 0.03
 """The share of the crop's pieces that lie anywhere, such as loose leaves."""
-_FEW_ROWS = 5
+FEW_ROWS = 5
 _BAND_SHARE = 0.3
 """A closed row is denser than an even mat within this share of the spacing from its line."""
 
@@ -27,10 +27,14 @@ class Position(NamedTuple):
     """How much likelier the crop is than a weed to stand just there."""
     among_rows: NDArray[np.bool_]
     """False on ground where no rows were found, such as a verge."""
+    is_cut: NDArray[np.bool_]
+    """Whether the picture's edge hides a part of it."""
 
 
-def position_of(lines: RowLines, plants: Plants, parts: Iterable[Runs], px: Floats) -> Position:
-    """`parts` hold the plants' runs, labelled from 1, on a grid whose cells are `px` pixels."""
+def position_of(
+    lines: RowLines, plants: Plants, parts: Iterable[Runs], grid: Size, size: Size
+) -> Position:
+    """`parts` hold the plants' runs, labelled from 1, on a `grid` over a picture of some `size`."""
     row, _, off = lines.bearing(np.column_stack([plants.stem_x, plants.stem_y]))
     off = np.minimum(
         off, lines.bearing(np.column_stack([plants.x, plants.y])).off + 0.2 * lines.blur
@@ -43,18 +47,22 @@ def position_of(lines: RowLines, plants: Plants, parts: Iterable[Runs], px: Floa
     scatter = np.clip(np.maximum(usual, 0.15 * length), 0.3 * lines.blur, spacing / 6)
     if is_band.any():
         # The middle of a band says nothing: it may bend, or have grown into the next.
-        share = _share_near(lines, is_band, parts, px, spacing)
+        share = _share_near(lines, is_band, parts, np.divide(size, grid), spacing)
         off = np.where(is_band, np.where(share > 2.1 * _BAND_SHARE, 0, 3.5 * scatter), off)
     among_rows = off < 0.6 * spacing
     row = np.where(off < 2.5 * scatter, row, 0)
-    if lines.spacing and len(lines) <= _FEW_ROWS:
+    # A leaf may stand further out than a stem, and a cut plant's stem may be out of sight.
+    is_cut = (plants.left == 0) | (plants.left + plants.width == size[0])
+    is_cut |= (plants.top == 0) | (plants.top + plants.height == size[1])
+    scatter = np.maximum(scatter, np.where(is_cut, lines.blur, min(lines.blur / 2, spacing / 6)))
+    if lines.spacing and len(lines) <= FEW_ROWS:
         # The next row is often cut by the picture's edge, and too short to be found.
         beyond = ~among_rows & (off < 1.4 * spacing)
         off = np.where(beyond, np.abs(off - spacing), off)
-        scatter = np.where(beyond, np.maximum(scatter, spacing / 8), scatter)
+        scatter = np.where(beyond, np.maximum(scatter, spacing / 6), scatter)
         among_rows |= beyond
     odds = STRAYS + spacing / (2.507 * scatter) * np.exp(-0.5 * (off / scatter) ** 2)
-    return Position(row.astype(np.int32), odds, among_rows)
+    return Position(row.astype(np.int32), odds, among_rows, is_cut)
 
 
 def _share_near(

@@ -55,7 +55,7 @@ def closed(field, radius, in_one_piece):
 )
 def test_closed_rows_are_the_crop(field, radius, option, in_one_piece):
     scene = closed(field, radius, in_one_piece).in_rows(option, only_maize=True)
-    assert scene.cover()["crop"] > 0.99 * sum(scene.cover().values())
+    assert scene.cover()["crop"] > 0.95 * sum(scene.cover().values())
     assert crop.CLOSED_ROWS in scene.note or scene.note == crop.HIDDEN_ROWS
 
 

@@ -41,4 +41,4 @@ def in_canopy(
         return np.zeros(len(plants), bool)
     # A seedling between the rows is still a weed, and a large piece's middle may lie in an alley.
     is_dense = cover_at(np.column_stack([plants.x, plants.y])) > 0.8 * CLOSED
-    return plants.area_px > np.where(is_dense, spacing / 4, spacing * 0.7) ** 2
+    return plants.area_px > np.where(is_dense, spacing / 6, spacing * 0.7) ** 2

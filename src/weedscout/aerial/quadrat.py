@@ -70,7 +70,7 @@ def find_quadrat(photo: Photo) -> tuple[GroundScale | None, str | None]:
     tip = np.full((1, 2), 1 + MARGIN_MM / MARKER_MM, np.float64)
     tips = np.concatenate([_moved(tip, _between(_SQUARE, each)) for each in markers])
     fits = (_fit(tips, corners[list(order)], markers) for order in permutations(range(4), len(ids)))
-    homography = min(fits, key=lambda each: _distortion(each, markers))
+    homography: Floats = min(fits, key=lambda each: _distortion(each, markers))
     size = "{:g} × {:g} m".format(*corners[2])
     if _distortion(homography, markers) > MOST_DISTORTION:
         return None, f"its quadrat was not used, as the markers do not lie flat around {size}"
@@ -79,7 +79,7 @@ def find_quadrat(photo: Photo) -> tuple[GroundScale | None, str | None]:
         doubts.append("a marker of its quadrat is hidden, so that corner was estimated")
     if abs(_lengths(homography, markers).mean() - 1) > FITTED_TO_PAGE:
         doubts.append(f"its frame is not {size}, or the markers were not printed at actual size")
-    seen = _within(_moved(corners, np.linalg.inv(homography)), photo.size)
+    seen = _within(_moved(corners, np.linalg.inv(homography).astype(float)), photo.size)
     return GroundScale.of("quadrat", homography, seen), "; ".join(doubts) or None
 
 

@@ -53,7 +53,7 @@ class Tally:
             return cls(plants, {}, plants.cover(ground_px), None, matted)
 
         rooted, sizes = scale.holds_stems(plants, size), scale.sizes(plants)
-        area = max(scale.area_m2, 1e-6)
+        area = max(scale.area_m2, 1e-4)
         crop, weed = np.bincount(plants.is_weed[rooted], minlength=2).tolist()
         density = Density(
             area_m2=round(area, 4),

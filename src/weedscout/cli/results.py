@@ -8,6 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from weedscout.aerial.tally import Density
 from weedscout.batch import Outcome, RunReport
 from weedscout.cli.common import complain, err, tell_of_earlier
 from weedscout.stand.rows import Stand
@@ -28,6 +29,7 @@ def print_report(report: RunReport, output: Path, console: Console) -> None:
     if done:
         console.print(_table(done, console))
     lines = _stand([outcome.stand for outcome in done if outcome.stand and outcome.stand.rows])
+    lines += _density([outcome.density for outcome in done if outcome.density], len(done))
     if report.resumed:
         lines.append(f"Resumed: {report.resumed} photos or tiles were finished already.")
     tell_of_earlier(report.earlier, console)
@@ -46,6 +48,19 @@ def print_report(report: RunReport, output: Path, console: Console) -> None:
     kept = f"The earlier results in {output} were left as they are."
     for line in (*lines, kept if report.untouched else f"Results are in {output}"):
         console.print(printable(line, console), soft_wrap=True)
+
+
+def _density(densities: list[Density], inputs: int) -> list[str]:
+    """A line on the plants per square metre, if any input has a scale."""
+    if not densities:
+        return []
+    areas = [each.area_m2 for each in densities]
+    weeds = fmean([each.weeds_per_m2 for each in densities], areas)
+    crop = fmean([each.crop_per_m2 for each in densities], areas)
+    which = "" if len(densities) == inputs else f" in the {len(densities)} with a scale"
+    return [
+        f"Per m²: {weeds:,.2f} weeds and {crop:,.2f} crop plants, on {sum(areas):,.2f} m²{which}."
+    ]
 
 
 def _stand(stands: list[Stand]) -> list[str]:

@@ -11,6 +11,7 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from weedscout.geo.tangent_plane import Floats
+from weedscout.parallel import Parallel
 from weedscout.plants import Plants, rows_of
 
 PATCH_RADIUS_M = 0.4
@@ -20,7 +21,7 @@ _PER_IMAGE = ("flight", "smallest_weed_cm", "crop_note", "is_mosaic")
 
 
 @dataclass(frozen=True, eq=False)
-class Discs:
+class Discs(Parallel):
     """Circles on the ground that together cover plants, as parallel arrays."""
 
     longitude: Floats
@@ -56,18 +57,6 @@ class Discs:
         kinds = (float, np.uint8, bool, bool, np.float32, np.float32, np.int32)
         filled = map(partial(np.full, len(longitude)), columns, kinds)
         return cls(longitude, latitude, *filled)
-
-    def __len__(self) -> int:
-        return len(self.code)
-
-    def __getitem__(self, which: Any) -> Self:
-        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        """All the discs of one or more tables."""
-        names = [field.name for field in fields(cls)]
-        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from scipy.special import gammaincinv, stdtrit
 from weedscout.classes import BROADLEAF, CROP, GRASS, NAMES, WEED, WEED_CODES, is_weed
 from weedscout.geo.tangent_plane import Floats
 from weedscout.mats import MAT_COVER, is_lower_bound
+from weedscout.parallel import Parallel
 from weedscout.scouting.findings import Lines, Sample, Seen
-from weedscout.scouting.table import Parallel
 
 GROUPS = {
     "weeds": list(WEED_CODES),
@@ -105,7 +105,7 @@ class Amounts(Parallel):
     @property
     def is_mat(self) -> bool:
         """Whether the count of weeds on all the pieces together is only a lower bound."""
-        return is_lower_bound(self.matted @ self.weights, self.cover("weeds") @ self.weights)
+        return is_lower_bound(*np.array([self.matted, self.cover("weeds")]) @ self.weights)
 
     def count(self, group: str) -> Floats:
         """The plants of one of `GROUPS` on each piece."""

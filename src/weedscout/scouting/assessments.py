@@ -91,12 +91,13 @@ def _days_of(found: list[tuple[Entry, Sample | None]]) -> list[str]:
     if len(visits) == len({plot for plot, _ in visits}):
         return [""] * len(found)
     for (entry, sample), day in zip(found, days, strict=True):
-        if not day:
+        if sample and not (day or sample.error):
             raise ReportError(
                 f"{entry.where}: the photos were taken on several dates, and {entry.image} "
-                f"{'records none' if sample else 'was not found'}; add a column date"
+                "records none; add a column date"
             )
-    return days
+    # A photo that is missing adds only a note, which must stand somewhere.
+    return [day or min(firsts) for day in days]
 
 
 class _Names:

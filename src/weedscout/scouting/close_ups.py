@@ -27,7 +27,7 @@ def weed_sample(findings: Findings, overview: Overview) -> list[str]:
     drawn = np.random.default_rng(0).permutation(known)[:WEEDS_SHOWN]
     if not len(drawn):
         return []
-    for index in np.sort(drawn):
+    for index in sorted(map(int, drawn)):
         if (rgb := _picture(findings, overview, index, WEED_PX, frame=True)) is not None:
             length = weeds.length_cm[index]
             about = [NAMES[weeds.code[index]], f"{words.amount(length)} cm" if length > 0 else ""]

@@ -16,7 +16,7 @@ from weedscout.geo.surveyed_image import PATCH_RADIUS_M, Footprint, SurveyedImag
 from weedscout.geo.tangent_plane import Floats
 from weedscout.images.close_up import Box
 from weedscout.mats import in_mats
-from weedscout.scouting.table import Parallel
+from weedscout.parallel import Parallel
 from weedscout.stand.rows import Rows
 
 Columns = Mapping[str, NDArray[Any]]

@@ -44,12 +44,17 @@ def _ground(overview: Overview) -> list[str]:
         sentences.append("Photos are samples: nothing is known of the ground between them.")
     if overview.ground:
         unsurveyed, share = overview.unsurveyed.area, overview.unsurveyed_share
-        of = "the field" if overview.boundary else "the ground that the imagery encloses"
-        sentences.append(
-            f"{words.area(unsurveyed)}, {words.percent(share)} of {of}, was not surveyed."
-            if unsurveyed >= NOTABLE_M2 or share >= 0.01
-            else f"All of {of} was surveyed."
-        )
+        of = "the field" if overview.boundary else "the ground within the imagery"
+        if unsurveyed >= NOTABLE_M2 or share >= 0.01:
+            missed = f"{words.area(unsurveyed)}, {words.percent(share)} of {of},"
+            sentences.append(f"{missed} was not surveyed.")
+        elif overview.boundary:
+            sentences.append("All of the field was surveyed.")
+        if not overview.boundary:
+            sentences.append(
+                "Nothing is known of the ground between and beyond the images; "
+                "--boundary shows how much of a field that is."
+            )
     sizes = [each.smallest_weed_cm for each in overview.samples if each.smallest_weed_cm]
     if sizes:
         sentences.append(f"Weeds under {max(sizes):g} cm across may have been missed.")

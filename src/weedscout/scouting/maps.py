@@ -139,10 +139,11 @@ class _Map:
         size, known = float(np.clip(8000 / len(values), 12, 90)), np.isfinite(values)
         order = np.flatnonzero(known)[np.argsort(values[known])]
         style: Style = {"linewidths": 0.6, "zorder": 4}
-        self.axes.scatter(*places[order].T, size, scale.to_rgba(values[order]), ec=INK, **style)
+        x, y = places.T
+        self.axes.scatter(x[order], y[order], size, scale.to_rgba(values[order]), ec=INK, **style)
         self.keys.append(
             Line2D([], [], ls="", marker="o", mec=INK, mfc=scale.cmap(0.4), label="photos")
         )
         if not known.all():
-            self.axes.scatter(*places[~known].T, size / 2, INK, "x", **style)
+            self.axes.scatter(x[~known], y[~known], size / 2, INK, marker="x", **style)
             self.keys.append(Line2D([], [], ls="", marker="x", color=INK, label="without a scale"))

@@ -60,6 +60,7 @@ def write_report(
     if boundary:
         chosen.notes += boundary.notes
         chosen.keep_within(boundary.outline)
+    first: list[str]
     if plots is None:
         trial, overview = None, chosen.last_visit()
         title, shown, tables = "Scouting report", overview.samples, {}

@@ -4,6 +4,7 @@ import textwrap
 from itertools import cycle
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.dates import DateFormatter
 
@@ -113,8 +114,8 @@ def _bars(trial: Trial, column: str) -> str:
     axes.barh(range(len(rows)), means, 0.65, xerr=errors, color=colours, capsize=4)
     lines = {row["treatment"]: line for line, row in enumerate(rows)}
     plots = _on(day, trial.plots)
-    places = [_shown(row, column) for row in plots], [lines[row["treatment"]] for row in plots]
-    axes.scatter(*places, 14, facecolors="white", edgecolors="#1d2722", linewidths=0.7, zorder=3)
+    x, y = [_shown(row, column) for row in plots], [lines[row["treatment"]] for row in plots]
+    axes.scatter(x, y, 14, facecolors="white", edgecolors="#1d2722", linewidths=0.7, zorder=3)
     axes.set_yticks(range(len(rows)), [_label(name) for name in lines])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.axvline(0, color="#5c6962", linewidth=0.8)
@@ -122,18 +123,19 @@ def _bars(trial: Trial, column: str) -> str:
     axes.use_sticky_edges = False
     if column.endswith("percent"):
         axes.set_xlim(right=104)
-    when = f", on {day}" if day else ""
-    return reporting.plot(axes, f"Means with their standard errors, and a dot for each plot{when}")
+    when = f"{day}: means" if day else "Means"
+    return reporting.plot(axes, f"{when} with their standard errors, and a dot for each plot")
 
 
 def _course(trial: Trial, column: str) -> str:
     names = list(dict.fromkeys(row["treatment"] for row in trial.treatments))
     axes = reporting.new_plot("", HEADS[column], (5.4, 3.6 + 0.22 * (len(names) // 2)))
-    days, lines = _time_axis(axes, trial.dates), []
+    days, lines = _time_axis(axes, trial.dates), list[Artist]()
     for name, marker in zip(names, cycle("osD^v"), strict=False):
         rows = [row for row in trial.treatments if row["treatment"] == name]
         means, errors = ([_shown(row, each) for row in rows] for each in (column, f"{column}_se"))
-        lines.append(axes.errorbar(days, means, errors, marker=marker, markersize=5, capsize=3))
+        drawn = axes.errorbar(days, means, errors, marker=marker, markersize=5, capsize=3)
+        lines.append(drawn.lines[0])
     axes.set_ylim(bottom=0)
     labels = list(map(_label, names))
     axes.figure.legend(lines, labels, loc="outside lower center", ncols=2, frameon=False)

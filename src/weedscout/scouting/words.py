@@ -13,6 +13,8 @@ def amount(value: float | None) -> str:
     """To two significant figures, or in whole numbers."""
     if value is None or math.isnan(value):
         return NOTHING
+    if 0 < value < 0.0005:
+        return "< 0.001"
     value = float(f"{value:.2g}") if abs(value) < 10 else value
     decimals = min(3, max(0, 1 - math.floor(math.log10(abs(value))))) if value else 0
     return f"{value:,.{decimals}f}"

@@ -452,7 +452,7 @@ def test_a_flight_is_placed_photos_are_scaled_and_a_trial_is_reported(
         page.get_by_role("link", name="Open the report").click()
     expect(opened.value.get_by_role("heading", level=1)).to_have_text("Trial report")
     assert "--" not in opened.value.locator("main").inner_text()
-    with zipfile.ZipFile(download(page, "With its tables")) as archive:
+    with zipfile.ZipFile(download(page, "Download with its tables")) as archive:
         untreated, _ = csv.DictReader(
             archive.read("treatments.csv").decode("utf-8-sig").splitlines()
         )

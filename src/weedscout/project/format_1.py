@@ -96,6 +96,8 @@ def upgrade(database: sqlite3.Connection, folder: Path) -> None:
     for photo, file in database.execute(photos).fetchall():
         flight = flight_of(folder / "photos" / file)
         database.execute("UPDATE photos SET flight = ? WHERE id = ?", (flight, photo))
+    # In format 1, a height did nothing to a photo without a place. Now it would give it a scale.
+    database.execute("UPDATE photos SET placing = NULL WHERE flight IS NULL")
 
 
 def _frames_of(sheets: list[sqlite3.Row], folder: Path) -> dict[int, _Frame]:

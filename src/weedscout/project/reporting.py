@@ -1,7 +1,6 @@
 """The scouting report of a project and the plots of its trial, corrections included."""
 
 import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -101,6 +100,7 @@ def set_plots(project: Project, path: Path, name: str | None = None) -> None:
     control = stored_control(project)
     stored = {"name": name, "file": file, "treatments": treatments}
     project.store.set(key, stored | {"control": control if control in treatments else None})
+    _delete_unused(project)
 
 
 def set_control(project: Project, treatment: str | None) -> None:
@@ -115,14 +115,22 @@ def set_control(project: Project, treatment: str | None) -> None:
 def remove_plots(project: Project) -> None:
     """Do without a plot list."""
     project.store.set(project.store.of_field("plots"), None)
+    _delete_unused(project)
 
 
-def written_report(project: Project, flights: Sequence[str] = ()) -> Written:
+def _delete_unused(project: Project) -> None:
+    lists = project.store.rows("SELECT value FROM settings WHERE name GLOB '*plots'")
+    for folder in project.folder.glob("plots/*"):
+        if not any(folder.name in stored for [stored] in lists):
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def written_report(project: Project) -> Written:
     """What `weedscout report` writes for the project as it stands."""
-    store = project.store
+    store, chosen = project.store, project.summaries.reported_flight
     stamps = [(each.record.id, each.stamp) for each in project.summaries.counted()]
     settings = [store.setting(store.of_field(name)) for name in ("plots", "boundary")]
-    return _written(project, tuple(flights), repr([stamps, settings]))
+    return _written(project, (chosen,) if chosen else (), repr([stamps, settings]))
 
 
 @lru_cache(maxsize=1)

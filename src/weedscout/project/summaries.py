@@ -66,6 +66,11 @@ class Summary:
         return cls(record, record.error is not None, "", record.error)
 
     @property
+    def visit(self) -> str | None:
+        """What picks it for a report: a photo's day, or the name of an orthomosaic."""
+        return self.record.name if self.record.mosaic else self.date
+
+    @property
     def usable(self) -> bool:
         """Whether there are results to export."""
         return self.counts is not None
@@ -109,6 +114,17 @@ class Summaries:
     def counted(self) -> list[Summary]:
         """Those that go into totals, maps and downloads, up to date."""
         return [each for each in self.up_to_date() if each.counted]
+
+    @property
+    def reported_flight(self) -> str | None:
+        """The day or the orthomosaic that was chosen for the report, while it is in the project."""
+        chosen = self._store.setting(self._store.of_field("reported flight"))
+        summaries = (each for each in self.all() if each.counted and each.usable) if chosen else ()
+        return chosen if any(each.visit == chosen for each in summaries) else None
+
+    @reported_flight.setter
+    def reported_flight(self, name: str | None) -> None:
+        self._store.set(self._store.of_field("reported flight"), name)
 
     def stale(self) -> list[int]:
         """The photos whose summary is missing or out of date; those corrected last come first."""

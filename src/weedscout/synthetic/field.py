@@ -49,7 +49,7 @@ def draw_patchy_field(seed: int = 0, size: tuple[int, int] = (3500, 2400)) -> tu
     rng = np.random.default_rng(seed)
     soil = draw_soil(rng, (min(size[0], 900), min(size[1], 800)))
     rest = [(0, wanted - drawn) for wanted, drawn in zip(size[::-1], soil.shape, strict=False)]
-    rgb = np.pad(soil, [*rest, (0, 0)], "symmetric")
+    rgb = np.pad(soil, [*rest, (0, 0)], "wrap")
     mask = np.full(rgb.shape[:2], SOIL, np.uint8)
     crop_green, crop = _crop_green(rng), list(_row_positions(rng, size))
 

@@ -35,6 +35,7 @@ class Settings(Request):
     crop: Crop = Field("maize", description="`maize` stands for whichever crop the model knows.")
     row_spacing: float | None = Field(None, description="Metres; a scale for photos without one.")
     spraying: SpraySettings | None = Field(None, description="Those that are left out stay.")
+    reported_flight: str | None = Field(None, description="The `visit` to report on; null for all.")
 
 
 class Adjustment(Request):
@@ -169,7 +170,7 @@ class PhotoSummary(BaseModel):
     placed: bool = Field(description="Its plants are on the map.")
     stand: Stand | None
     density: Density | None
-    date: str | None
+    visit: str | None = Field(description="What picks it as the `reported_flight`.")
     note: Message | None = Field(description="Why it is not placed, or not wholly surveyed.")
 
 
@@ -219,6 +220,7 @@ class ProjectState(Status):
     boundary: str | None = Field(description="The name of the field boundary's file.")
     boundary_stamp: str = Field(description="Changes whenever the boundary does.")
     plots: Plots | None
+    reported_flight: str | None
     models: list[ProjectModel]
     lacks_bundled_model: bool = Field(description="This release's model is not among them.")
     photos: list[PhotoSummary]

@@ -29,7 +29,7 @@ def summary_fields(summary: Summary) -> dict[str, Any]:
     """A summary in the shape of `schemas.PhotoSummary`."""
     record = summary.record
     size = {"width": record.size[0], "height": record.size[1]}
-    return {**vars(record), **vars(record.promise), **vars(summary), **size}
+    return {**vars(record), **vars(record.promise), **vars(summary), **size, "visit": summary.visit}
 
 
 @router.get("/status", response_model=schemas.Status)
@@ -57,6 +57,7 @@ def get_project(project: TheProject, background: TheBackground) -> dict[str, Any
         "spraying": spray_settings(store),
         "has_spray_settings": store.setting(store.of_field("spraying")) is not None,
         "plots": store.setting(store.of_field("plots")),
+        "reported_flight": project.summaries.reported_flight,
         "terminals": _TERMINALS,
         "models": [asdict(record) for record in project.models.all()],
         "lacks_bundled_model": project.models.lacks_bundled,
@@ -76,6 +77,8 @@ def change_settings(settings: schemas.Settings, project: TheProject) -> None:
         if settings.crop == "none":
             sown.setdefault("row_spacing", None)
         project.results.sowing = replace(project.results.sowing, **sown)
+    if "reported_flight" in settings.model_fields_set:
+        project.summaries.reported_flight = settings.reported_flight
     if settings.spraying is not None:
         change_spray_settings(project.store, **settings.spraying.model_dump(exclude_unset=True))
 

@@ -1,10 +1,10 @@
 """The scouting report and a trial's plots. Their libraries are loaded only when asked for."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends
 from fastapi.responses import FileResponse, HTMLResponse
 
 from weedscout.errors import require_report
@@ -16,18 +16,14 @@ from weedscout.web.wording import html_in_page_terms
 
 router = APIRouter(tags=["reports"], dependencies=[Depends(require_report)])
 
-Flights = Annotated[
-    tuple[str, ...], Query(description="Use only the images of this day, or this orthomosaic.")
-]
-
 
 @router.get("/report", response_model=schemas.ReportFigures)
-def report(project: TheProject, flight: Flights = ()) -> dict[str, Any]:
+def report(project: TheProject) -> dict[str, Any]:
     """The main figures of the report, and what its reader must know."""
     from weedscout.project.reporting import written_report
     from weedscout.scouting.trial_page import key_table
 
-    made, table = written_report(project, flight).report, []
+    made, table = written_report(project).report, []
     if made.treatments:
         names, figures, rows = key_table(made.treatments)
         table = [[*names, *figures], *rows]
@@ -35,19 +31,19 @@ def report(project: TheProject, flight: Flights = ()) -> dict[str, Any]:
 
 
 @router.get("/report.html", response_class=HTMLResponse)
-def report_page(project: TheProject, flight: Flights = ()) -> str:
+def report_page(project: TheProject) -> str:
     """The report, to read or to print."""
     from weedscout.project.reporting import written_report
 
-    return html_in_page_terms(written_report(project, flight).files["report.html"].decode())
+    return html_in_page_terms(written_report(project).files["report.html"].decode())
 
 
 @router.get("/downloads/report.zip", response_class=FileResponse)
-def report_zip(project: TheProject, flight: Flights = ()) -> FileResponse:
+def report_zip(project: TheProject) -> FileResponse:
     """The report and, with a plot list, plots.csv and treatments.csv."""
     from weedscout.project.reporting import written_report
 
-    files = written_report(project, flight).files | {"report.html": report_page(project, flight)}
+    files = written_report(project).files | {"report.html": report_page(project)}
 
     def write(path: Path) -> None:
         with ZipFile(path, "w", ZIP_DEFLATED) as archive:

@@ -3,7 +3,7 @@
 import { api, introduce, query } from "./api.js";
 import { h, percent } from "./dom.js";
 import { ask, checkField } from "./forms.js";
-import { change } from "./state.js";
+import { change, project } from "./state.js";
 import { complain, notify } from "./widgets.js";
 
 export async function setBoundary(entry) {
@@ -40,7 +40,7 @@ function chooseFields(fields, store) {
 /** `corners` are longitudes and latitudes. */
 export function setDrawnBoundary(corners) {
   const geometry = { type: "Polygon", coordinates: [[...corners, corners[0]]] };
-  const feature = { type: "Feature", properties: { name: "field" }, geometry };
+  const feature = { type: "Feature", properties: { name: project.name }, geometry };
   const path = `map/boundary${query({ name: "drawn.geojson" })}`;
   return change("PUT", path, new Blob([JSON.stringify(feature)]));
 }

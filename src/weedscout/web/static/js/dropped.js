@@ -1,6 +1,8 @@
 // Sorting out what was dropped or chosen. An entry is { file, name }, and may gain `sidecars`.
 
 const SYSTEM_FILE = /(^|\/)(\.[^/]*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini)(\/|$)/i;
+/** Indexes and notes that a GIS leaves beside a file. */
+const LEFT_BY_GIS = /\.(sbn|sbx|qix|qmd|qpj|ovr|shp\.xml)$/i;
 const SIDECAR = /\.((jg|jpg|jpeg|pg|png|tf|tiff?|bp|bmp|wp|webp)w|wld|prj|aux\.xml|shx|dbf|cpg)$/i;
 const SHAPES = /\.(geojson|kml|kmz|shp)$/i;
 /** Among photos, these are likelier to be something else. */
@@ -12,7 +14,9 @@ const TABLE = /\.(csv|tsv|xlsx|xlsm)$/i;
  * With `expectPlots`, a lone file that is no picture is taken for the plots, even one of polygons.
  */
 export function sortOut(entries, expectPlots) {
-  const wanted = withoutMasks(entries.filter(({ name }) => !SYSTEM_FILE.test(name)));
+  const wanted = withoutMasks(
+    entries.filter(({ name }) => !SYSTEM_FILE.test(name) && !LEFT_BY_GIS.test(name)),
+  );
   wanted.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   const files = wanted.filter(({ name }) => !SIDECAR.test(name));
   const strays = attach(

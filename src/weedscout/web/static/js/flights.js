@@ -96,18 +96,18 @@ export function flightList() {
   const [summary, list] = [h("summary"), h("ul.flights")];
   const element = h("details.card.fold", {}, summary, list);
   const show = keyed(list);
-  const states = new Map();
+  /** Kept while their group lasts, with whatever has been typed into them. */
+  let items = new Map();
   let groups, wasAsking;
 
   function item(key) {
     const [like] = groups.get(key);
     const [fields, store] = flightFields(like);
     const name = flightName(like.flight);
-    states.set(key, h("p.muted.small"));
     return h(
       "li",
       { "aria-label": name },
-      h("div", {}, h("b", {}, name), states.get(key)),
+      h("div", {}, h("b", {}, name), h("p.muted.small")),
       form(() => store(groups.get(key)), "Apply", fields),
     );
   }
@@ -115,8 +115,10 @@ export function flightList() {
   function update() {
     const flown = project.photos.filter((photo) => photo.file && photo.counted);
     groups = Map.groupBy(flown, groupOf);
-    show([...groups.keys()], () => [...groups.keys()].map(item));
-    for (const [key, photos] of groups) states.get(key).textContent = stateOf(photos);
+    items = new Map([...groups.keys()].map((key) => [key, items.get(key) ?? item(key)]));
+    show([...items.keys()], () => [...items.values()]);
+    for (const [key, photos] of groups)
+      items.get(key).querySelector("p").textContent = stateOf(photos);
     const unplaced = flown.filter((photo) => photo.fresh && photo.flight && !photo.density).length;
     const trouble = unplaced > 0 && h("span.warning", {}, ` · ${number(unplaced)} not on the map`);
     fill(summary, "Flights", h("span.muted", {}, " · height, heading and smallest weed"), trouble);

@@ -250,11 +250,12 @@ function edit(main, signal, photo, point) {
 
   const [bar, side] = [toolbar(actions), panel(actions, look, photo, project.sensitivity)];
   const [position, waiting] = [
-    h("span.muted"),
+    h("span.muted.position"),
     h("div.floating.waiting", {}, loading("Finding plants")),
   ];
   const working = h("div.floating.waiting");
   const frame = h("div.stage", {}, bar.element, waiting, working);
+  const folder = photo.name.slice(0, photo.name.lastIndexOf("/") + 1);
   const title = h(
     "div.title-bar",
     {},
@@ -263,7 +264,12 @@ function edit(main, signal, photo, point) {
       { href: "#/", "aria-label": "All photos", title: "All photos" },
       icon("back"),
     ),
-    h("h1", { title: photo.name }, photo.name),
+    h(
+      "h1",
+      { title: photo.name },
+      folder && h("span.folder", {}, folder),
+      photo.name.slice(folder.length),
+    ),
     iconButton("previous", "Previous photo", () => go(-1)),
     position,
     iconButton("next", "Next photo", () => go(1)),

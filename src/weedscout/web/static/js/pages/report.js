@@ -1,6 +1,6 @@
 // The scouting report and, with a list of plots, the tables of a trial.
 
-import { api, latestOnly, query } from "../api.js";
+import { api, latestOnly } from "../api.js";
 import { fill, h, keyed, plural } from "../dom.js";
 import { selectField } from "../forms.js";
 import { icon } from "../icons.js";
@@ -10,7 +10,7 @@ import { chosenFile, complain, downloadButton, heading, loading, needPhotos } fr
 
 export function reportPage(main, signal) {
   if (!usablePhotos().length) return fill(main, needPhotos("report", "Nothing to report yet"));
-  const [images, outcome, trial] = [h("div.fields"), h("div.stack.roomy"), h("div.stack")];
+  const [images, outcome, trial] = [h("div.choice"), h("div.stack.roomy"), h("div.stack")];
   const [showImages, showTrial] = [images, trial].map(keyed);
   const card = (title, ...content) => h("section.card.padded", {}, h("h2", {}, title), content);
   const text = "One page to hand on or to print. It includes your corrections.";
@@ -24,7 +24,6 @@ export function reportPage(main, signal) {
       card("A trial", trial),
     ),
   );
-  let flight = null;
   let shownFor;
 
   const stateNow = () =>
@@ -32,15 +31,15 @@ export function reportPage(main, signal) {
       project.photos.map((photo) => [photo.id, photo.stamp]),
       project.plots,
       project.boundary_stamp,
-      flight,
+      project.reported_flight,
     ]);
 
   const load = latestOnly(async () => {
-    const [asked, options] = [stateNow(), query({ flight })];
+    const asked = stateNow();
     if (asked === shownFor || signal.aborted) return;
     fill(outcome, loading("Writing the report"));
     try {
-      fill(outcome, findings(await api("GET", `report${options}`), options));
+      fill(outcome, findings(await api("GET", "report")));
       shownFor = asked;
     } catch (error) {
       fill(outcome, h("p.alert", { role: "alert" }, error.message));
@@ -48,22 +47,23 @@ export function reportPage(main, signal) {
     }
   });
 
+  let choice;
   function imageChoice(names) {
-    const field = selectField("Images", [
+    choice = selectField("Images", [
       [null, "All, or the last visit"],
       ...names.map((name) => [name, name]),
     ]);
-    field.set(flight);
-    field.element.addEventListener("change", () => ((flight = field.get()), update()));
-    return field.element;
+    const store = () =>
+      change("PATCH", "project", { reported_flight: choice.get() }).catch(complain);
+    choice.element.addEventListener("change", store);
+    return choice.element;
   }
 
   function update() {
-    const named = countedPhotos().map((photo) => (photo.mosaic ? photo.name : photo.date));
-    const names = [...new Set(named.filter(Boolean))].sort();
-    if (!names.includes(flight)) flight = null;
+    const names = [...new Set(countedPhotos().flatMap((photo) => photo.visit ?? []))].sort();
     images.hidden = names.length < 2;
     showImages(names, () => imageChoice(names));
+    choice.set(project.reported_flight);
     showTrial(project.plots?.file ?? null, () => (project.plots ? plotList(signal) : noPlotList()));
     const waiting = waitingPhotos().length;
     if (!waiting) return load();
@@ -74,7 +74,7 @@ export function reportPage(main, signal) {
   update();
 }
 
-function findings({ figures, treatments, notes }, options) {
+function findings({ figures, treatments, notes }) {
   const tile = ([name, value]) => h("div.stat", {}, h("span", {}, name), h("b", {}, value));
   const row = (cells, index) =>
     h(
@@ -82,7 +82,7 @@ function findings({ figures, treatments, notes }, options) {
       {},
       cells.map((cell) => h(index ? "td" : "th", {}, cell)),
     );
-  const link = { href: `api/report.html${options}`, target: "_blank" };
+  const link = { href: "api/report.html", target: "_blank" };
   return [
     treatments.length
       ? h("div.wide", { tabindex: 0 }, h("table.treatments", {}, treatments.map(row)))
@@ -99,9 +99,8 @@ function findings({ figures, treatments, notes }, options) {
       h("a.button.primary", link, icon("report"), "Open the report"),
       downloadButton(
         "button.button",
-        treatments.length ? "With its tables" : "Save it",
+        treatments.length ? "Download with its tables" : "Download it",
         "report.zip",
-        () => `report.zip${options}`,
       ),
     ),
   ];
@@ -133,5 +132,5 @@ function plotList(signal) {
   );
   onChange(follow, signal);
   follow();
-  return [chosenFile(name, "Remove the plot list", "plots"), h("div.fields", {}, control.element)];
+  return [chosenFile(name, "Remove the plot list", "plots"), h("div.choice", {}, control.element)];
 }

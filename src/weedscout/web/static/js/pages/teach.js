@@ -28,7 +28,7 @@ export function teachPage(main, signal) {
       fill(progress, progressBar(label, teaching.done, teaching.total));
       showStage("running", () => running(progress));
     } else if (candidate) showStage(candidate.id, () => verdict(candidate));
-    else showStage([marked(), teaching], () => start(marked(), teaching));
+    else showStage([marked(), teaching, project.crop], () => start(marked(), teaching));
     const kept = project.models.filter((model) => model.kept);
     showModels([project.model, kept.map((model) => model.id)], () => modelList(kept));
   }
@@ -67,6 +67,14 @@ function start({ crop, weeds }, teaching) {
     teaching.state === "cancelled" &&
       h("p.hint", { role: "status" }, "Teaching was cancelled. The model is unchanged."),
     crop < needed &&
+      project.crop === "none" &&
+      h(
+        "p.hint",
+        {},
+        "Teaching tells the crop from weeds, and you have chosen a field without a crop.",
+      ),
+    crop < needed &&
+      project.crop !== "none" &&
       h(
         "p.hint",
         {},

@@ -1,6 +1,5 @@
 """Print the figures of docs/report.md and docs/scale.md. Name parts to run only those."""
 
-import argparse
 import csv
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,8 +9,9 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.inputs import DATA
+from benchmarks.parts import run_parts
 from recipes.maize.folders import FOLDERS
-from weedscout import Model, Plants, load_model
+from weedscout import Model, Plants
 from weedscout.aerial.placing import Placing
 from weedscout.aerial.sight import observe_photo
 from weedscout.aerial.viewpoint import find_viewpoint
@@ -80,17 +80,5 @@ def _row(name: str, kind: str, true: Sequence[int], counted: Sequence[int]) -> s
     return f"| {name} | {kind} | {len(true)} | {figures} |"
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (errors, heights)}
-    parser = argparse.ArgumentParser("python -m benchmarks.counts", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
-    parser.add_argument("--model", "-m")
-    arguments = parser.parse_args()
-    model = load_model(arguments.model)
-    for name in arguments.parts or parts:
-        for line in parts[name](model):
-            print(line, flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts("counts", __doc__, errors, heights)

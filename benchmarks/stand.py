@@ -1,13 +1,13 @@
 """Print the figures of docs/stand.md and docs/another-crop.md. Name parts to run only those."""
 
-import argparse
 from collections.abc import Iterator
 
 import numpy as np
 
 from benchmarks.inputs import DATA
+from benchmarks.parts import run_parts
 from recipes.maize.held_out import half_of
-from weedscout import Model, load_model
+from weedscout import Model
 from weedscout.classes import CROP
 from weedscout.evaluation.scores import Tally
 from weedscout.from_rows import teach_from_rows
@@ -66,17 +66,5 @@ def crops(model: Model) -> Iterator[str]:
         yield f"| `{name}` | {with_rows} of {len(samples)} | {cells} |"
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (counts, close_ups, crops)}
-    parser = argparse.ArgumentParser("python -m benchmarks.stand", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
-    parser.add_argument("--model", "-m")
-    arguments = parser.parse_args()
-    model = load_model(arguments.model)
-    for name in arguments.parts or parts:
-        for line in parts[name](model):
-            print(line, flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts("stand", __doc__, counts, close_ups, crops)

@@ -59,7 +59,7 @@ def plot_section(trial: Trial) -> list[str]:
         for row in trial.plots
     ]
     header = [*map(str.capitalize, names), "Images", *map(HEADS.__getitem__, columns)]
-    return [reporting.heading("Plots"), reporting.table(header, rows, text_columns=len(names))]
+    return [reporting.heading("Plots"), reporting.table(header, rows, text_columns=2)]
 
 
 def key_table(treatments: list[Row]) -> tuple[list[str], list[str], list[list[str]]]:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from weedscout.geo.flights import flight_names, images_of, repeated_flights
+from weedscout.geo.flights import flight_names, images_of, listed, repeated_flights
 from weedscout.geo.surveyed_image import Footprint
-from weedscout.scouting.findings import Sample
+from weedscout.scouting.findings import ReportError, Sample
 
 
 def visits_of(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
@@ -32,6 +32,10 @@ def of_flights(samples: Sequence[Sample], flights: Sequence[str]) -> list[Sample
     placed = [each for each in samples if each.footprint]
     days = {each.date for each in samples if not each.footprint}
     flown = {each.flight for each in _footprints(placed)}
+    if not placed and (unknown := set(flights) - days):
+        known = listed(sorted(filter(None, days)))
+        instead = f"choose from {known}" if known else "they record no dates"
+        raise ReportError(f"no photo was taken on '{min(unknown)}'; {instead}")
     asked = [each for each in flights if each in flown or each not in days]
     chosen = {placed[index] for index in images_of(_footprints(placed), asked)} if asked else set()
     return [

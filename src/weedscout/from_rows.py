@@ -21,6 +21,10 @@ from weedscout.scene import Scene
 
 _MOST_TRIED = 3 * MOST_PHOTOS
 _SURE = 0.8
+_SPECK = 1e-4
+"""A piece under this share of the photo shows too little to learn from."""
+_WEEDS_PER_CROP = 1.5
+"""Weeds may far outnumber the crop, and a model taught in that proportion spares too little."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ def teach_from_rows(
     if not isinstance(model, PixelModel):
         raise ModelError(f"only a pixel model can be taught by rows, not {model.info.method}")
     paths = [each.path for each in find_inputs(photos)]
-    order = np.random.default_rng(seed).permutation(len(paths))[:_MOST_TRIED]
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(len(paths))[:_MOST_TRIED]
     samples: list[Sample] = []
     unread: list[str] = []
     for tried, path in enumerate((paths[index] for index in order), 1):
@@ -54,7 +59,7 @@ def teach_from_rows(
             unread.append(str(error))
             continue
         if len(scene.lines):
-            marks = partial(_mask, scene.runs, _marks(scene), scene.grid[::-1])
+            marks = partial(_mask, scene.runs, _marks(scene, rng), scene.grid[::-1])
             samples.append(Sample(path, marks, group=str(path)))
         progress("Finding rows", tried, len(order))
         if len(samples) == MOST_PHOTOS:
@@ -72,10 +77,13 @@ def teach_from_rows(
     return TaughtByRows(taught, len(samples), tried, tuple(unread))
 
 
-def _marks(scene: Scene) -> Mask:
+def _marks(scene: Scene, rng: np.random.Generator) -> Mask:
     """For each plant its class, if that is sure and agrees with where it stands; or NO_DATA."""
     plants = scene.plants
     agrees = (plants.confidence > _SURE) & (plants.is_weed == (plants.row == 0))
+    agrees &= plants.area_px > _SPECK * scene.size[0] * scene.size[1]
+    weeds = rng.permutation(np.flatnonzero(agrees & plants.is_weed))
+    agrees[weeds[round(_WEEDS_PER_CROP * (agrees & ~plants.is_weed).sum()) :]] = False
     return np.where(agrees, np.where(plants.is_weed, WEED, CROP), NO_DATA).astype(np.uint8)
 
 

@@ -11,13 +11,13 @@ from weedscout.stand.position import Position
 from weedscout.stand.tufts import Floats
 
 _MOST_EXAMPLES = 20_000
-_GUESS = np.array([1.0, 0.0, 0.0, 0.0, 0.0])
-"""Before the field has spoken, the larger plants are the crop. The last weight is the constant."""
+_GUESS = np.array([1.0, 0.0, 1.0, 0.0, 0.0])
+"""Until the field speaks, the crop is large and like the model's. The last is the constant."""
 _FIRMNESS = np.array([0.3, 0.5, 0.5, 0.5, 0.1])
 _SUREST = 2.5
 """As a logit. In a clean field all looks are the crop's, and position must still find a weed."""
 _AWAY_FROM_ROWS = -1.5
-_CAUTION = 0.7
+_CAUTION = 0.9
 """Taken off every logit, since a missed weed costs more than one plant of the crop."""
 
 

@@ -39,6 +39,12 @@ def test_a_lone_weed_that_looks_like_the_crop_is_found_between_the_rows(field):
     assert (drawn.scene("rows").plants.is_weed == ~drawn.sown).all()
 
 
+def test_a_lone_grass_in_a_row_of_broadleaf_crop_is_a_weed(field):
+    drawn = field().sow_rows(XS, range(10, 700, 50), radius=8, looks=BEET)
+    drawn.sow([(450, 340)], radius=8, looks=(0.02, 0.95, 0.03, 0), sown=False)
+    assert (drawn.scene("rows").plants.is_weed == ~drawn.sown).all()
+
+
 def closed(field, radius, in_one_piece):
     seen = (
         field().sow_rows(XS, range(0, 700, 12), radius=radius, jitter=4, looks=BEET).observation()

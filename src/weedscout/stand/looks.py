@@ -7,6 +7,7 @@ that are found everywhere are the weeds', also inside a row.
 import numpy as np
 
 from weedscout.plants import Plants
+from weedscout.stand.lines import weighted_median
 from weedscout.stand.position import Position
 from weedscout.stand.tufts import Floats
 
@@ -17,6 +18,8 @@ _FIRMNESS = np.array([0.3, 0.5, 0.5, 0.5, 0.1])
 _SUREST = 2.5
 """As a logit. In a clean field all looks are the crop's, and position must still find a weed."""
 _AWAY_FROM_ROWS = -1.5
+_TYPE_MARGIN = 2.5
+"""The crop's own logits of grass against broadleaf may vary by this much."""
 _CAUTION = 0.9
 """Taken off every logit, since a missed weed costs more than one plant of the crop."""
 
@@ -35,7 +38,20 @@ def chance_of_crop(plants: Plants, position: Position) -> Floats:
     traits = np.column_stack([traits, np.ones(len(traits))])
     by_looks = np.minimum(traits @ _fit(traits[examples], by_position[examples]), _SUREST)
     by_position = np.where(position.among_rows, by_position, _AWAY_FROM_ROWS)
-    return _sigmoid(by_looks + by_position - _CAUTION)
+    logits = by_looks + by_position - _CAUTION
+    return _sigmoid(logits - _of_another_type(plants, _sigmoid(logits) * plants.area_px))
+
+
+def _of_another_type(plants: Plants, as_crop: Floats) -> Floats:
+    """What to take off for a grass in a broadleaf crop, or the reverse.
+
+    Such a weed may be the only one of its kind, so that no fit could learn it.
+    """
+    _, grass, broadleaf, untyped = plants.probabilities.T.astype(float) + 1e-9
+    grassy = np.log((grass + untyped / 2) / (broadleaf + untyped / 2))
+    unlike = np.abs(grassy - weighted_median(grassy, as_crop + 1e-9))
+    allowed = max(_TYPE_MARGIN, 3 * weighted_median(unlike, as_crop + 1e-9))
+    return 2 * np.maximum(0, unlike - allowed)
 
 
 def _traits(plants: Plants) -> Floats:

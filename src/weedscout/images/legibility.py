@@ -170,7 +170,7 @@ def _measure(rgb: Rgb) -> _Measures:
 
 def _grain(grey: Cells) -> tuple[Cells, Cells]:
     """Every pixel has the same vote, so that one long leaf cannot pass for streaks."""
-    x, y = (np.asarray(cv2.Scharr(grey, -1, *order)) for order in ((1, 0), (0, 1)))
+    x, y = (np.asarray(cv2.Scharr(grey, -1, *order), np.float32) for order in ((1, 0), (0, 1)))
     # In place: on a tile, fresh arrays cost more than the arithmetic.
     diagonal = x * y
     x *= x

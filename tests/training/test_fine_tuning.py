@@ -49,7 +49,7 @@ def test_it_learns_a_broadleaf_crop(data, model):
     beet = read_dataset(data / "beet/train")
     trained = train_pixel_model([replace(beet, samples=beet.samples[:-3])], steps=60)
     photos = beet.samples[-3:]
-    assert score_model(model, photos)["crop_iou"] < 0.3
+    assert score_model(model.with_info(crop=None), photos)["crop_iou"] < 0.3
     assert score_model(trained.model, photos)["crop_iou"] > 0.55
     assert trained.after["crop_iou"] > trained.before["crop_iou"]
     assert trained.model.info.classes == ("crop", "weed")

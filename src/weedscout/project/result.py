@@ -79,7 +79,9 @@ class Result:
             # The row's own plants show how far from its line one may stand.
             sown = np.flatnonzero((seen.pieces.row > 0) & ~seen.lines.is_band(seen.pieces))
             plants = Plants.concatenate([measured, seen.pieces[sown[:_ROW_SAMPLE]]])
-            rows = position_of(seen.lines, plants, [runs], seen.grid, seen.size).row[: len(measured)]
+            rows = position_of(seen.lines, plants, [runs], seen.grid, seen.size).row[
+                : len(measured)
+            ]
         rows[~is_new] = seen.pieces.row[numbers[~is_new] - 1]
         return rows
 

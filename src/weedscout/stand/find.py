@@ -109,6 +109,7 @@ def _find(cover: NDArray[np.uint16], search: _Search, cell: Floats, is_dense: bo
 
 def _lines_in(cover: NDArray[np.uint16], search: _Search, cell: Floats) -> RowLines:
     finest, coarsest = (max(1, each / BLUR_CELLS) for each in search.blurs)
+    coarsest = min(coarsest, *cover.shape)
     steps = range(
         math.ceil(math.log(finest, _SCALE_STEP)), int(math.log(coarsest, _SCALE_STEP)) + 1
     )

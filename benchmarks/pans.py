@@ -21,6 +21,7 @@ from weedscout.video import Tracker
 
 FOLDERS = ("at-loam", "at-tracks", "at-ridges", "at-grassy", "at-oblique", "fr-robot-b")
 LENGTH, WINDOW, STEPS = 1280, 720, 9
+QUALITIES = (16, 23)
 
 
 def pan(rgb: Rgb) -> list[Rgb]:
@@ -30,12 +31,12 @@ def pan(rgb: Rgb) -> list[Rgb]:
     return [rgb.take(range(start, start + WINDOW), axis) for start in starts + starts[-2::-1]]
 
 
-def compressed(frames: list[Rgb]) -> list[Rgb]:
+def compressed(frames: list[Rgb], crf: int = 16) -> list[Rgb]:
     """The frames after a trip through a video file."""
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "pan.mp4"
         with av.open(path, "w") as container:
-            stream = container.add_stream("h264", 30, {"crf": "16", "preset": "veryfast"})
+            stream = container.add_stream("h264", 30, {"crf": str(crf), "preset": "veryfast"})
             stream.height, stream.width = frames[0].shape[:2]
             for frame in frames:
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
@@ -48,7 +49,7 @@ def count(model: weedscout.Model, frames: Iterable[Rgb]) -> tuple[int, float]:
     tracker, spent = Tracker(model), np.zeros(2)
     for index, frame in enumerate(frames):
         start = time.process_time()
-        scene = model.detect(frame, scale=1)
+        scene = model.examine(model.read(frame), scale=1).scene()
         detected = time.process_time()
         tracker.add(scene, index, index / 30)
         spent += (detected - start, time.process_time() - detected)
@@ -61,14 +62,15 @@ def measure(model: weedscout.Model, folder: str) -> list[str]:
     width, height = scaled_size(photo.size, min(1, LENGTH / max(photo.size)))
     rgb = resize_rgb(photo.rgb, (width - width % 2, height - height % 2))
     still = len(model.detect(rgb, scale=1).plants)
-    (exact, cost), (filmed, _) = count(model, pan(rgb)), count(model, compressed(pan(rgb)))
-    pans = [f"{plants} ({plants / still - 1:+.0%})" for plants in (exact, filmed)]
+    exact, cost = count(model, pan(rgb))
+    filmed = [count(model, compressed(pan(rgb), crf))[0] for crf in QUALITIES]
+    pans = [f"{plants} ({plants / still - 1:+.0%})" for plants in (exact, *filmed)]
     return [f"`{folder}`", str(still), *pans, f"{cost:.0%}"]
 
 
 if __name__ == "__main__":
-    print("| Photo from | Plants in the still | Pan | Pan in H.264 | Tracking ÷ detection |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Photo from | Still | Pan | H.264, CRF 16 | CRF 23 | Tracking ÷ detection |")
+    print("|---|--:|--:|--:|--:|--:|")
     bundled = weedscout.load_model()
     for name in FOLDERS:
         print(f"| {' | '.join(measure(bundled, name))} |", flush=True)

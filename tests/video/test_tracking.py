@@ -257,7 +257,7 @@ def test_a_long_run_hands_on_its_plants_and_stays_the_same_size(monkeypatch):
     mask = np.zeros((50, 4000), np.uint8)
     mask[10:40, 10::20] = GRASS
     ids, used = set(), []
-    tracker = Tracker(None, on_plant=lambda row: ids.add(row["plant"]))
+    tracker = Tracker(None, crop="none", on_plant=lambda row: ids.add(row["plant"]))
     tracemalloc.start()
     try:
         for index, x in enumerate(range(0, 3901, 20)):

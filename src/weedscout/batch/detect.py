@@ -9,7 +9,7 @@ from weedscout.aerial.resolution import Promise
 from weedscout.batch.folder import ResultFolder
 from weedscout.batch.outcomes import Outcome, RunReport
 from weedscout.batch.photo_job import photo_job
-from weedscout.batch.pipeline import OnFrame, Pipeline
+from weedscout.batch.pipeline import OnFrame, OnStall, Pipeline
 from weedscout.batch.plan import plan_tasks, videos_passed_over
 from weedscout.batch.runner import Runner
 from weedscout.batch.sinks import RUN_FILES, Export, open_sinks
@@ -21,6 +21,7 @@ from weedscout.outputs import checkpoints_in
 from weedscout.plants import DEFAULT_SENSITIVITY, require_sensitivity
 from weedscout.progress import Progress, silent
 from weedscout.stand.crop import Crop, Sowing
+from weedscout.video.robot.rig import Rig, rig_from
 
 
 def detect_files(
@@ -30,6 +31,7 @@ def detect_files(
     *,
     sensitivity: float = DEFAULT_SENSITIVITY,
     placing: Placing | None = None,
+    rig: Rig | None = None,
     smallest_weed_cm: float = Promise.smallest_weed_cm,
     crop: Crop = "maize",
     photo_width: float | None = None,
@@ -40,6 +42,7 @@ def detect_files(
     progress: Progress = silent,
     on_outcome: Callable[[Outcome], None] | None = None,
     on_frame: OnFrame | None = None,
+    on_stall: OnStall | None = None,
 ) -> RunReport:
     """Detect the plants in photos, folders, orthomosaics, videos and cameras, into `output`.
 
@@ -59,6 +62,9 @@ def detect_files(
     sources = [inputs] if isinstance(inputs, str | Path) else list(inputs)
     promise = Promise(smallest_weed_cm)
     tasks = plan_tasks(sources, root, model, placing, promise, progress)
+    rig = rig or rig_from(placing)
+    if rig.is_for_video and not any(task.kind == "video" for task in tasks):
+        raise WeedscoutError("the options for a robot need a video, a camera or a stream")
     jobs = {
         task.input: photo_job(
             task.input.path, task.input.label, task.view, sensitivity, bands, sowing
@@ -85,6 +91,8 @@ def detect_files(
                     progress,
                     on_outcome,
                     on_frame,
+                    on_stall,
+                    rig,
                 )
                 pipeline.run(tasks, jobs)
             runner.cache.clear()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from weedscout.aerial.dates import date_in
 from weedscout.aerial.tally import Tally
@@ -15,17 +14,16 @@ from weedscout.batch.photo_job import PhotoResult
 from weedscout.batch.plan import Task
 from weedscout.batch.runner import Runner
 from weedscout.batch.sinks import Sinks
-from weedscout.errors import MissingExtraError, PhotoError, cause_of
+from weedscout.errors import MissingExtraError, PhotoError
 from weedscout.geo import require_geo
 from weedscout.images.bands import COLOURS
 from weedscout.images.find import Input
 from weedscout.progress import Progress
-from weedscout.stand.crop import Sowing, note_on_crop
+from weedscout.stand.crop import Sowing
+from weedscout.video import Rig, Stall, TrackedFrame, detect_video
 
-if TYPE_CHECKING:
-    from weedscout.video import TrackedFrame
-
-OnFrame = Callable[["TrackedFrame"], None]
+OnFrame = Callable[[TrackedFrame], None]
+OnStall = Callable[[Stall], None]
 
 
 @dataclass
@@ -41,6 +39,8 @@ class Pipeline:
     progress: Progress
     on_outcome: Callable[[Outcome], None] | None
     on_frame: OnFrame | None
+    on_stall: OnStall | None
+    rig: Rig
     outcomes: list[Outcome] = field(default_factory=list)
     stopped: bool = False
     """Whether a video was ended by Ctrl-C or a closed pipe."""
@@ -152,40 +152,32 @@ class Pipeline:
         )
 
     def _video(self, task: Task) -> Outcome:
-        from weedscout.video import detect_video
-
         source = task.input
         if self.bands not in (None, COLOURS):
             raise PhotoError(f"{source.path}: --bands is for photos and orthomosaics, not video")
-        if self.sowing.crop == "rows":
-            raise PhotoError(
-                f"{source.path}: --crop rows is for photos and orthomosaics; for video, make a "
-                "model with train --from-rows"
-            )
         with self.folder.writing(task.files["video"]) as annotated:
             result = detect_video(
-                source.path if task.camera is None else task.camera,
+                source.path if task.live is None else task.live,
                 self.runner.model,
-                annotated,
+                annotated if self.rig.capture.recorded else None,
                 sensitivity=self.sensitivity,
-                fallow=self.sowing.crop == "none",
+                crop=self.sowing.crop,
+                rig=self.rig,
                 on_plant=lambda row: self.sinks.plants([{"image": source.label, **row}]),
                 on_frame=self.on_frame,
+                on_stall=self.on_stall,
                 progress=self.progress,
             )
         self.stopped = result.stopped
-        is_sown = self.sowing.crop != "none"
-        note = _joined(
-            *result.notes, note_on_crop(result.counts, result.cover) if is_sown else None
-        )
+        note = _joined(*result.notes)
         if result.error or result.stopped:
             self.folder.note_failure(task)
-        error = result.error and cause_of(result.error, source.path)
+        error = result.error and task.cause_of(result.error)
         return Outcome(source, result.size, result.counts, result.cover, note, error)
 
     def _failure(self, task: Task, error: Exception) -> Outcome:
         self.folder.note_failure(task)
-        cause = cause_of(error, task.input.path)
+        cause = task.cause_of(error)
         if task.kind != "video":
             self.sinks.survey.miss(task, cause)
         return Outcome(task.input, error=cause, date=task.view.date, position=task.view.position)

@@ -12,10 +12,10 @@ from weedscout.aerial.geotiff import is_orthomosaic
 from weedscout.aerial.placing import Placing
 from weedscout.aerial.resolution import Promise
 from weedscout.aerial.viewpoint import Viewpoint, find_viewpoint
-from weedscout.errors import PhotoError
+from weedscout.errors import PhotoError, cause_of
 from weedscout.images.find import Input, find_inputs
 from weedscout.images.read import photo_size
-from weedscout.images.video import VIDEO_SUFFIXES, camera_number
+from weedscout.images.video import VIDEO_SUFFIXES, Stream, label_of, live_source
 from weedscout.models import Model
 from weedscout.outputs import RECORDS_FOLDER
 from weedscout.progress import Progress
@@ -33,12 +33,12 @@ _FILES = {
 
 @dataclass(frozen=True)
 class Task:
-    """An input and its kind. A camera is a video; `error` says why an input is refused."""
+    """An input and its kind. A `live` source is a video; `error` says why an input is refused."""
 
     input: Input
     kind: Kind
     view: Viewpoint = field(default_factory=Viewpoint)
-    camera: int | None = None
+    live: int | Stream | None = None
     error: PhotoError | None = None
 
     @property
@@ -57,9 +57,14 @@ class Task:
         }[self.kind]
         return {kind: _FILES[kind].format(self.input.name) for kind in kinds}
 
+    def cause_of(self, error: Exception | str) -> str:
+        """An error's message without the input's name."""
+        cause = cause_of(error, self.input.path)
+        return cause if self.live is None else cause.removeprefix(f"{self.input.label}: ")
+
     def stamp(self) -> str | None:
         """What tells this input from others between runs. No two runs share a camera's."""
-        if self.camera is not None:
+        if self.live is not None:
             return f"camera {time.time_ns()}"
         if not self.input.path.is_file():
             return None
@@ -75,11 +80,11 @@ def plan_tasks(
     promise: Promise,
     progress: Progress,
 ) -> list[Task]:
-    """A task for each file and each photo in a folder, and then for each camera."""
-    numbers = {source: camera_number(str(source)) for source in sources}
-    if not numbers:
+    """A task for each file and each photo in a folder, and then for each live source."""
+    live = {source: live_source(str(source)) for source in sources}
+    if not live:
         raise PhotoError("no input was given")
-    paths = [source for source, number in numbers.items() if number is None]
+    paths = [source for source, each in live.items() if each is None]
     inputs = find_inputs(paths, output=output) if paths else []
     tasks = []
     for done, each in enumerate(inputs, 1):
@@ -89,11 +94,13 @@ def plan_tasks(
     if placing.photo_width:
         tasks = _with_turned_photos(tasks, model, placing, promise)
     taken = {each.name.casefold() for each in inputs}
-    for number in sorted({number for number in numbers.values() if number is not None}):
-        label, name = f"camera:{number}", f"camera-{number}"
+    for source in dict.fromkeys(each for each in live.values() if each is not None):
+        label, name = label_of(source), f"camera-{source}" if isinstance(source, int) else "stream"
         while name in taken:
             name += "-live"
-        tasks.append(Task(Input(Path(label), label, name), "video", camera=number))
+        taken.add(name)
+        place = Path(label.rpartition("://")[2])
+        tasks.append(Task(Input(place, label, name), "video", live=source))
     return tasks
 
 
@@ -141,5 +148,6 @@ def videos_passed_over(sources: Iterable[str | Path], tasks: list[Task]) -> tupl
         in_results = any((folder / RECORDS_FOLDER).is_dir() for folder in path.parents)
         return not (path.name.startswith(".") or (in_results and "videos" in path.parts))
 
-    folders = filter(Path.is_dir, map(Path, sources))
+    paths = (Path(each) for each in sources if live_source(str(each)) is None)
+    folders = filter(Path.is_dir, paths)
     return tuple(sorted(path for each in folders for path in filter(is_left_out, each.rglob("*"))))

@@ -8,6 +8,7 @@ import typer
 
 from weedscout.aerial.resolution import Promise
 from weedscout.batch import detect_files
+from weedscout.cli import robot
 from weedscout.cli.common import (
     CropKind,
     CropOption,
@@ -44,7 +45,8 @@ def detect(
     inputs: Annotated[
         list[str],
         typer.Argument(
-            metavar="INPUT...", help="Photos, folders, orthomosaics, videos, or camera:0."
+            metavar="INPUT...",
+            help="Photos, folders, orthomosaics, videos, camera:0, or a stream's URL.",
         ),
     ],
     output: Output,
@@ -84,13 +86,24 @@ def detect(
     heading: Heading = None,
     pitch: Pitch = None,
     focal_length: FocalLength = None,
+    focal_px: robot.FocalPx = None,
+    ground_point: robot.GroundPoint = None,
+    nozzles: robot.Nozzles = None,
+    boom_width: robot.BoomWidth = None,
+    boom_distance: robot.BoomDistance = None,
+    boom_offset: robot.BoomOffset = None,
+    latency: robot.Latency = None,
+    spray_margin: robot.SprayMargin = None,
+    frame_size: robot.FrameSize = None,
+    frame_rate: robot.FrameRate = None,
+    stall_after: robot.StallAfter = None,
+    no_recording: robot.NoRecording = False,
 ) -> None:
     """Find and class the plants in photos, orthomosaics and video."""
-    on_frame = None
-    if json_lines:
-        from weedscout.video import print_json_line
-
-        on_frame = print_json_line
+    placing = placing_from(height, heading, pitch, focal_length, take_off, photo_width)
+    boom = robot.boom_of(nozzles, boom_width, boom_distance, boom_offset, latency, spray_margin)
+    capture = robot.capture_of(frame_size, frame_rate, stall_after, no_recording)
+    announce = robot.Announcer(json_lines)
 
     try:
         with progress_display() as progress, warnings.catch_warnings():
@@ -101,7 +114,8 @@ def detect(
                 output,
                 load_model(model, device=device, threads=threads),
                 sensitivity=sensitivity,
-                placing=placing_from(height, heading, pitch, focal_length, take_off, photo_width),
+                placing=placing,
+                rig=robot.rig_of(placing, focal_px, ground_point, boom, capture),
                 smallest_weed_cm=smallest_weed,
                 crop=crop.value,
                 row_spacing=row_spacing,
@@ -110,7 +124,8 @@ def detect(
                 scheduler=scheduler,
                 progress=progress,
                 on_outcome=print_failure,
-                on_frame=on_frame,
+                on_frame=announce,
+                on_stall=announce,
             )
     except KeyboardInterrupt:
         err.print("Stopped. Run the same command to resume.")

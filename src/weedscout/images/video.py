@@ -1,9 +1,11 @@
-"""Frames, and the names that mean a video or a camera. Nothing here needs PyAV."""
+"""Frames, and the names that mean a video, a camera or a stream. Nothing here needs PyAV."""
 
 import re
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from weedscout.classes import Rgb
+from weedscout.errors import PhotoError
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".wmv"}
@@ -24,7 +26,40 @@ class Frame:
     """For a live source, `time.monotonic()` when the frame came in."""
 
 
-def camera_number(text: str) -> int | None:
-    """The number in an input such as `camera:0`, or None for any other input."""
-    match = re.fullmatch(r"camera:([0-9]{1,3})", text, re.IGNORECASE)
-    return int(match[1]) if match else None
+@dataclass(frozen=True, repr=False)
+class Stream:
+    """The address of a network camera. As text it lacks the login and the query, being secrets."""
+
+    url: str
+
+    def __post_init__(self) -> None:
+        try:
+            parts = urlsplit(self.url)
+            is_sound = parts.hostname and parts.port != 0 and "@" not in parts.path + parts.fragment
+        except ValueError:
+            is_sound = False
+        if not is_sound or parts.scheme not in ("rtsp", "http"):
+            raise PhotoError(
+                "a stream's address is rtsp:// or http://, then [USER:PASSWORD@]HOST"
+                "[:PORT]/PATH; in a password, write / ? # as %2F %3F %23"
+            )
+        # FFmpeg knows its protocols in lower case only.
+        object.__setattr__(self, "url", parts.scheme + self.url[self.url.index(":") :])
+
+    def __repr__(self) -> str:
+        parts = urlsplit(self.url)
+        # Some cameras take their login as settings within the path.
+        path = re.sub(r"[^/]*[=&;].*", "", parts.path)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+
+
+def live_source(text: str) -> int | Stream | None:
+    """The number in an input such as `camera:0`, or a stream; None for any other input."""
+    if match := re.fullmatch(r"camera:([0-9]{1,3})", text, re.IGNORECASE):
+        return int(match[1])
+    return Stream(text) if re.match(r"[a-z]{2,}://", text, re.IGNORECASE) else None
+
+
+def label_of(source: int | Stream) -> str:
+    """How results and messages name a live source."""
+    return f"camera:{source}" if isinstance(source, int) else str(source)

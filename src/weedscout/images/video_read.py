@@ -1,4 +1,4 @@
-"""Reading a video file as upright RGB frames."""
+"""Reading a video as upright RGB frames."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,22 +17,23 @@ from weedscout.images.video import Frame
 MAX_FRAME_PIXELS = 8192 * 8192
 
 # FFmpeg goes by content, not by name, and a playlist would make it open other files.
-_CONTAINERS = "mov,avi,matroska,asf,mpeg,mpegts,mpegvideo,h264,hevc,mjpeg,jpeg_pipe"
+CONTAINERS = "mov,avi,matroska,asf,mpeg,mpegts,mpegvideo,h264,hevc,mjpeg,jpeg_pipe"
 _HDR = (ColorTrc.ARIB_STD_B67, ColorTrc.SMPTE2084)
 # The quick conversion repeats colour samples in blocks, and rounds green down.
 _EXACT_COLOUR = Interpolation.BILINEAR | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 _USUAL_RATE = 30
+_COLOUR_BLUR, _COLOUR_GAIN = 1.5, 0.8
+"""They give back the seedlings that H.264 loses, in pans over the training photos."""
 
 
-class VideoFile:
+class Video:
     """The frames of a video, to iterate over once.
 
     Damaged stretches are skipped. After the last good frame, a `PhotoError` tells of them.
     """
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
-        self._container = self._open()
+    def __init__(self, container: av.container.InputContainer, name: str) -> None:
+        self.name, self._container = name, container
         try:
             self._stream = self._video_stream()
         except PhotoError:
@@ -42,10 +43,6 @@ class VideoFile:
         self._duration_s = (self._container.duration or 0) / av.time_base
         self.length = self._stream.frames or round(self._duration_s * self.rate)
         """About how many frames there are; 0 when the file does not say."""
-        logs = (self.path.with_suffix(suffix) for suffix in (".srt", ".SRT"))
-        located = any("location" in key.lower() for key in self._container.metadata)
-        self.has_place = located or any(log.is_file() for log in logs)
-        """Whether it records where it was taken, as phones do in it and DJI's drones beside it."""
         self._damage: str | None = None
 
     def __iter__(self) -> Iterator[Frame]:
@@ -66,40 +63,26 @@ class VideoFile:
                 index = max(index + 1, round(time_s * self.rate) if self._damage else 0)
                 yield Frame(_upright(self._rgb(picture, reformatter), matrix), index, time_s)
         if self._damage or index < 0:
-            raise PhotoError(f"{self.path}: {self._damage or 'the video has no frames'}")
+            raise PhotoError(f"{self.name}: {self._damage or 'the video has no frames'}")
 
     def close(self) -> None:
         """Release the file without reading the rest."""
         self._container.close()
 
-    def _open(self) -> av.container.InputContainer:
-        try:
-            if self.path.stat().st_size == 0:
-                raise PhotoError(f"{self.path}: the file is empty")
-            # The prefix keeps a colon in the name from being read as a protocol.
-            return av.open(
-                f"file:{self.path}",
-                container_options={"format_whitelist": _CONTAINERS},
-                metadata_errors="ignore",
-            )
-        except OSError as error:
-            raise PhotoError(f"{self.path}: {error.strerror}") from error
-        except av.FFmpegError as error:
-            raise PhotoError(
-                f"{self.path}: not a video, or one that was cut off before its index was written"
-            ) from error
-
     def _video_stream(self) -> av.VideoStream:
         stream = self._container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
-            raise PhotoError(f"{self.path}: the file has no pictures that can be decoded")
+            raise PhotoError(f"{self.name}: the file has no pictures that can be decoded")
         if stream.width * stream.height > MAX_FRAME_PIXELS:
             raise PhotoError(
-                f"{self.path}: frames of {stream.width}×{stream.height} are past the limit of "
+                f"{self.name}: frames of {stream.width}×{stream.height} are past the limit of "
                 f"{MAX_FRAME_PIXELS // 10**6} megapixels"
             )
         # By default the decoder paints over damage, which would invent and hide plants.
-        stream.codec_context.options = {"err_detect": "explode"}
+        stream.codec_context.options = {
+            "err_detect": "explode",
+            "max_pixels": f"{MAX_FRAME_PIXELS}",
+        }
         # With a thread per slice it would not notice that part of a picture is missing.
         stream.codec_context.thread_type = "NONE"
         return stream
@@ -146,6 +129,9 @@ class VideoFile:
     def _rgb(self, picture: av.VideoFrame, reformatter: VideoReformatter) -> Rgb:
         """A picture with square pixels, in the colours of an ordinary photo."""
         width = round(picture.width * (self._stream.sample_aspect_ratio or 1))
+        # A JPEG is what the model learnt from.
+        if self._stream.codec_context.name != "mjpeg":
+            _restore_colour(picture)
         hdr = picture.color_trc in _HDR
         converted = reformatter.reformat(
             picture,
@@ -157,6 +143,51 @@ class VideoFile:
             dst_color_primaries=ColorPrimaries.BT709 if hdr else None,
         )
         return np.asarray(converted.to_ndarray(), np.uint8)
+
+
+class VideoFile(Video):
+    """A video on a disk."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        super().__init__(_open(self.path), str(self.path))
+        logs = (self.path.with_suffix(suffix) for suffix in (".srt", ".SRT"))
+        located = any("location" in key.lower() for key in self._container.metadata)
+        self.has_place = located or any(log.is_file() for log in logs)
+        """Whether it records where it was taken, as phones do in it and DJI's drones beside it."""
+
+
+def _open(path: Path) -> av.container.InputContainer:
+    try:
+        if path.stat().st_size == 0:
+            raise PhotoError(f"{path}: the file is empty")
+        # The prefix keeps a colon in the name from being read as a protocol.
+        return av.open(
+            f"file:{path}",
+            container_options={"format_whitelist": CONTAINERS},
+            metadata_errors="ignore",
+        )
+    except OSError as error:
+        raise PhotoError(f"{path}: {error.strerror}") from error
+    except av.FFmpegError as error:
+        raise PhotoError(
+            f"{path}: not a video, or one that was cut off before its index was written"
+        ) from error
+
+
+def _restore_colour(picture: av.VideoFrame) -> None:
+    """Sharpen the colour planes, in which a video's compression blurs seedlings into the soil."""
+    form = picture.format
+    if not form.is_planar or len(picture.planes) != 3 or picture.planes[1].width == picture.width:
+        return
+    picture.make_writable()  # the decoder builds the next pictures on this one
+    bits = form.components[1].bits
+    for plane in picture.planes[1:]:
+        stored = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16)
+        samples = stored.reshape(plane.height, -1)[:, : plane.width]
+        blurred = cv2.GaussianBlur(samples, (0, 0), _COLOUR_BLUR)
+        sharp = cv2.addWeighted(samples, 1 + _COLOUR_GAIN, blurred, -_COLOUR_GAIN, 0)
+        samples[:] = np.minimum(sharp, 2**bits - 1)
 
 
 def _display_matrix(picture: av.VideoFrame) -> list[int]:

@@ -1,4 +1,8 @@
-"""The picture of a frame in the annotated video."""
+"""The annotated video."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,11 +16,31 @@ LONGEST_SIDE = 1280
 _MOST_IDS = 60
 
 
-def annotate(frame: TrackedFrame) -> Rgb:
+@contextmanager
+def recording(path: Path | None) -> Iterator[Callable[[TrackedFrame], None]]:
+    """Yield a function that adds a frame to the video at `path`, if there is one."""
+    if path is None:
+        yield lambda frame: None
+        return
+    from weedscout.images.video_write import video_writer
+
+    with ExitStack() as files:
+        write = None
+
+        def record(frame: TrackedFrame) -> None:
+            nonlocal write
+            picture = _annotate(frame)
+            write = write or files.enter_context(video_writer(path, picture.shape[1::-1]))
+            write(picture, frame.time_s)
+
+        yield record
+
+
+def _annotate(frame: TrackedFrame) -> Rgb:
     """The overlay, small enough to encode quickly, with ids beside the largest plants."""
     scale = min(1, LONGEST_SIDE / max(frame.scene.size))
     rgb = resize_rgb(frame.scene.photo.rgb, scaled_size(frame.scene.size, scale))
-    picture = draw_overlay(rgb, frame.grid_mask)
+    picture = draw_overlay(rgb, frame.grid_mask, frame.guidance.row_strokes())
     plants = frame.plants[np.argsort(-frame.plants.area_px)[:_MOST_IDS]]
     for number, x, y in zip(plants.id, plants.x * scale, plants.y * scale, strict=True):
         text, left, top = str(number), int(x) + 8, int(y) - 8

@@ -2,28 +2,83 @@
 
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from weedscout.classes import Rgb
-from weedscout.errors import PhotoError
-from weedscout.images.video import Frame
+from weedscout.errors import PhotoError, require_between, require_extra
+from weedscout.images.video import Frame, Stream
+
+USUAL_SIZE = (1280, 960)
+STALL_S = 0.5
+
+OnStall = Callable[[], None] | None
+Frames = Generator[Frame, None, None]
 
 
-def camera(number: int = 0, size: tuple[int, int] = (1280, 960)) -> Generator[Frame, None, None]:
-    """The newest frames of a camera, in its mode nearest to `size`."""
-    return newest(_camera_pictures(number, size))
+@dataclass(frozen=True)
+class Capture:
+    """What the command asks of a live source."""
+
+    size: tuple[int, int] | None = None
+    rate: float | None = None
+    stall_after: float | None = None
+    recorded: bool = True
+    """Whether the annotated video is written."""
+
+    def __post_init__(self) -> None:
+        for side in self.size or ():
+            require_between("each side of --frame-size", side, 64, 8192, "pixels")
+        require_between("--frame-rate", self.rate, 0.1, 1000, "frames a second")
+        require_between("--stall-after", self.stall_after, 0.05, 10, "s")
+
+    @property
+    def stall_s(self) -> float:
+        """The silence that is a stall: by default, at least that of three frames."""
+        return self.stall_after or max(STALL_S, 3 / self.rate if self.rate else 0)
 
 
-def newest(pictures: Iterable[Rgb]) -> Generator[Frame, None, None]:
-    """Frames from a live source of RGB arrays, dropping those that a newer one has overtaken."""
+def camera(
+    number: int = 0,
+    size: tuple[int, int] = USUAL_SIZE,
+    rate: float | None = None,
+    *,
+    on_stall: OnStall = None,
+    stall_s: float = STALL_S,
+) -> Frames:
+    """The `newest` frames of a camera, in its mode nearest to `size` and `rate`."""
+    return newest(_camera_pictures(number, size, rate), on_stall=on_stall, stall_s=stall_s)
+
+
+def stream(url: str, *, on_stall: OnStall = None, stall_s: float = STALL_S) -> Frames:
+    """The `newest` frames of an RTSP or HTTP stream, or all those of a recording on a server."""
+    require_extra("video", "av")
+    from weedscout.images.video_stream import VideoStream
+
+    video = VideoStream(Stream(url))
+    yield from newest(video, on_stall=on_stall, stall_s=stall_s) if video.is_live else video
+
+
+def newest(
+    pictures: Iterable[Rgb | Frame], *, on_stall: OnStall = None, stall_s: float = STALL_S
+) -> Frames:
+    """Frames from a live source of RGB arrays, dropping those that a newer one has overtaken.
+
+    While the consumer waits, `on_stall` is called in its thread for each `stall_s` of silence.
+    """
     slot = _Slot()
     reader = threading.Thread(target=slot.fill, args=(pictures,), daemon=True)
     reader.start()
     try:
-        while (frame := slot.take()) is not None:
+        while True:
+            while not slot.wait(stall_s):
+                if on_stall is not None:
+                    on_stall()
+            if (frame := slot.take()) is None:
+                return
             yield frame
     finally:
         slot.abandoned = True
@@ -40,19 +95,21 @@ class _Slot:
         self._frame: Frame | None = None
         self._ended = False
         self._error: Exception | None = None
+        self._silent_since = time.monotonic()
 
-    def fill(self, pictures: Iterable[Rgb]) -> None:
+    def fill(self, pictures: Iterable[Rgb | Frame]) -> None:
         start = 0.0
         try:
-            for index, picture in enumerate(pictures):
+            for index, frame in enumerate(pictures):
                 if self.abandoned:
                     break
                 now = time.monotonic()
                 start = start if index else now
-                # A copy, because camera drivers write the next picture into the same buffer.
-                frame = Frame(np.array(picture), index, now - start, arrived=now)
+                if not isinstance(frame, Frame):
+                    # A copy, because camera drivers write the next picture into the same buffer.
+                    frame = Frame(np.array(frame), index, now - start, arrived=now)
                 with self._changed:
-                    self._frame = frame
+                    self._frame, self._silent_since = frame, now
                     self._changed.notify()
         except Exception as error:  # raised again by take(), in the consumer's thread
             self._error = error
@@ -61,16 +118,24 @@ class _Slot:
                 self._ended = True
                 self._changed.notify()
 
+    def wait(self, silence_s: float) -> bool:
+        """Whether a frame or the end comes before the source has been silent for so long."""
+        with self._changed:
+            left_s = self._silent_since + silence_s - time.monotonic()
+            if self._changed.wait_for(lambda: self._frame is not None or self._ended, left_s):
+                return True
+            self._silent_since = time.monotonic()
+            return False
+
     def take(self) -> Frame | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._frame is not None or self._ended)
             frame, self._frame = self._frame, None
         if frame is None and self._error is not None:
             raise self._error
         return frame
 
 
-def _camera_pictures(number: int, size: tuple[int, int]) -> Iterator[Rgb]:
+def _camera_pictures(number: int, size: tuple[int, int], rate: float | None) -> Iterator[Rgb]:
     capture = cv2.VideoCapture(number)
     try:
         if not capture.isOpened():
@@ -79,6 +144,8 @@ def _camera_pictures(number: int, size: tuple[int, int]) -> Iterator[Rgb]:
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+        if rate is not None:
+            capture.set(cv2.CAP_PROP_FPS, rate)
         while True:
             got, bgr = capture.read()
             if not got:

@@ -1,27 +1,30 @@
-"""The whole job for one video or camera: an annotated video, plant rows and a summary."""
+"""The whole job for one video, camera or stream: an annotated video, plant rows and a summary."""
 
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from weedscout.errors import OutputError, PhotoError, require_extra
-from weedscout.images.video import Frame
+from weedscout.images.video import Frame, Stream, label_of
 from weedscout.models.base import Model
 from weedscout.photo import Unjudged
 from weedscout.plants import DEFAULT_SENSITIVITY
 from weedscout.progress import Progress, silent
-from weedscout.video.annotate import annotate
-from weedscout.video.live import camera
+from weedscout.stand.crop import Crop, note_on_crop
+from weedscout.video.annotate import recording
+from weedscout.video.live import USUAL_SIZE, Capture, Frames, OnStall, camera, stream
+from weedscout.video.robot.pilot import MOST_UNJUDGED
+from weedscout.video.robot.rig import Rig
 from weedscout.video.stopping import stop_requests
-from weedscout.video.tracked import TrackedFrame
+from weedscout.video.tracked import Stall, TrackedFrame
 from weedscout.video.tracker import PlantRow, Tracker
 
-MOST_UNJUDGED = 0.1
-"""Frames overlap, so a fade or a passing glare costs only a note."""
+_LEAST_NOTED = 0.1
+"""A note that fewer frames bear stays in their lines."""
 
 
 @dataclass
@@ -49,9 +52,12 @@ class _Totals:
     plant_px: Counter[str] = field(default_factory=Counter)
     faults: Counter[str] = field(default_factory=Counter)
     """How many frames' worth of ground each fault hid."""
+    notes: Counter[str] = field(default_factory=Counter)
+    last: TrackedFrame | None = None
 
     def add(self, frame: TrackedFrame) -> None:
-        photo = frame.scene.photo
+        photo, self.last = frame.scene.photo, frame
+        self.notes.update(frame.guidance.notes)
         self.ground_px += photo.ground_px
         self.plant_px.update(frame.plants.cover(1))
         if photo.unjudged:
@@ -60,56 +66,78 @@ class _Totals:
     def cover(self) -> dict[str, float]:
         return {name: area / max(1, self.ground_px) for name, area in self.plant_px.items()}
 
+    def noted(self, frames: int) -> list[str]:
+        return [
+            note if count == frames else f"in {count} of {frames} frames, {note}"
+            for note, count in self.notes.most_common()
+            if count >= _LEAST_NOTED * frames
+        ]
+
     def unjudged(self, frames: int) -> str:
         return str(Unjudged(self.faults.total() / frames, self.faults.most_common(1)[0][0]))
 
 
 def detect_video(
-    source: Path | int,
+    source: Path | int | Stream,
     model: Model,
-    annotated: Path,
+    annotated: Path | None,
     *,
     sensitivity: float = DEFAULT_SENSITIVITY,
-    fallow: bool = False,
+    crop: Crop = "maize",
     scale: float | None = None,
+    rig: Rig | None = None,
     on_plant: Callable[[PlantRow], None] | None = None,
     on_frame: Callable[[TrackedFrame], None] | None = None,
+    on_stall: Callable[[Stall], None] | None = None,
     progress: Progress = silent,
 ) -> VideoSummary:
-    """Track the plants in a video file or a numbered camera, and write the annotated video.
+    """Track the plants in a video file, numbered camera or stream, and write the annotated video.
 
     Once one frame is done, neither damage nor a stop raises: the summary tells of them.
     """
-    require_extra("video", "av")
-    from weedscout.images.video_write import video_writer
-
-    if isinstance(source, Path) and annotated.exists() and annotated.samefile(source):
+    if annotated or not isinstance(source, int):
+        require_extra("video", "av")
+    if annotated and isinstance(source, Path) and annotated.exists() and annotated.samefile(source):
         raise OutputError(f"{annotated}: the annotated video would replace the input")
-    name = f"camera:{source}" if isinstance(source, int) else str(source)
-    tracker = Tracker(model, sensitivity=sensitivity, fallow=fallow, scale=scale, on_plant=on_plant)
-    summary, totals = VideoSummary(), _Totals()
+    name, rig = str(source) if isinstance(source, Path) else label_of(source), rig or Rig()
+    tracker = Tracker(
+        model,
+        sensitivity=sensitivity,
+        crop=crop,
+        scale=scale,
+        mount=rig.mount,
+        boom=rig.boom,
+        on_plant=on_plant,
+    )
+    summary, totals = VideoSummary(notes=[rig.remark] if rig.remark else []), _Totals()
+    title = source.name if isinstance(source, Path) else name
+
+    def stalled() -> None:
+        if on_stall is not None and totals.last is not None:
+            on_stall(Stall(totals.last))
+        if stop.is_set():
+            raise KeyboardInterrupt
 
     with stop_requests() as stop, ExitStack() as resources:
-        frames, length = _open(source, summary)
+        frames, length = _open(source, rig.capture, stalled, summary)
         resources.enter_context(closing(frames))
+        record = resources.enter_context(recording(annotated))
         try:
-            for frame in tracker.follow(frames):
+            for frame in tracker.follow(_of_size(frames, rig.capture.size, name)):
                 try:
                     if on_frame is not None:
                         on_frame(frame)
                 except BrokenPipeError:
                     stop.set()
-                picture = annotate(frame)
+                record(frame)
                 if not summary.frames:
                     summary.size = frame.scene.size
-                    write = resources.enter_context(video_writer(annotated, picture.shape[1::-1]))
-                write(picture, frame.time_s)
                 summary.frames += 1
                 totals.add(frame)
-                progress(Path(name).name, summary.frames, length and max(length, summary.frames))
+                progress(title, summary.frames, length and max(length, summary.frames))
                 if stop.is_set():
                     break
-        except (PhotoError, KeyboardInterrupt) as error:
+        except (PhotoError, KeyboardInterrupt, BrokenPipeError) as error:
             if not summary.frames:
                 raise
             if isinstance(error, PhotoError):
@@ -123,6 +151,10 @@ def detect_video(
         summary.notes.append(totals.unjudged(summary.frames))
     if summary.stopped:
         summary.notes.append(f"stopped after {summary.frames} frames")
+    summary.notes += totals.noted(summary.frames)
+    overall = crop != "none" and note_on_crop(summary.counts, summary.cover)
+    if overall and not any(overall in note for note in summary.notes):
+        summary.notes.append(overall)
     if not totals.ground_px:
         summary.counts, summary.cover = {}, {}
     if summary.error is None and (doubt := _doubt(summary.frames, tracker.breaks, totals)):
@@ -130,7 +162,7 @@ def detect_video(
     return summary
 
 
-def print_json_line(frame: TrackedFrame) -> None:
+def print_json_line(frame: TrackedFrame | Stall) -> None:
     """Write a frame to standard output at once, for a program at the other end of a pipe."""
     try:
         print(frame.json_line(), flush=True)
@@ -141,16 +173,32 @@ def print_json_line(frame: TrackedFrame) -> None:
         raise
 
 
-def _open(source: Path | int, summary: VideoSummary) -> tuple[Generator[Frame, None, None], int]:
+def _open(
+    source: Path | int | Stream, capture: Capture, on_stall: OnStall, summary: VideoSummary
+) -> tuple[Frames, int]:
     """The frames of a source, and about how many there will be."""
+    if isinstance(source, int):
+        size = capture.size or USUAL_SIZE
+        return camera(source, size, capture.rate, on_stall=on_stall, stall_s=capture.stall_s), 0
+    if capture.rate:
+        summary.notes.append("--frame-rate sets only that of a camera:N")
+    if isinstance(source, Stream):
+        return stream(source.url, on_stall=on_stall, stall_s=capture.stall_s), 0
     from weedscout.images.video_read import VideoFile
 
-    if isinstance(source, int):
-        return camera(source), 0
     video = VideoFile(source)
     if video.has_place:
         summary.notes.append("not placed: video is not put on the ground")
     return (frame for frame in video), video.length
+
+
+def _of_size(frames: Frames, asked: tuple[int, int] | None, name: str) -> Iterator[Frame]:
+    """A camera falls back on another mode without a word, and a mount would not fit that."""
+    for frame in frames:
+        height, width = frame.rgb.shape[:2]
+        if asked not in (None, (width, height)):
+            raise PhotoError(f"{name}: its frames are {width}x{height}, not of the --frame-size")
+        yield frame
 
 
 def _doubt(frames: int, breaks: int, totals: _Totals) -> str | None:

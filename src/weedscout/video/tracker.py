@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,14 @@ from weedscout.classes import NAMES, PLANT_CODES
 from weedscout.images.video import Frame
 from weedscout.models.base import Model, PhotoSource
 from weedscout.plants import DEFAULT_SENSITIVITY, Plants
-from weedscout.scene import Scene
+from weedscout.scene import Observation, Scene
+from weedscout.stand.crop import Crop, Sowing
 from weedscout.video.align import Points, move
 from weedscout.video.ground import Ground, Keyframe, Place
 from weedscout.video.matching import EDGE_CELLS, Forecast, Matches, Sightings, match
+from weedscout.video.robot.boom import Boom
+from weedscout.video.robot.mount import Mounting
+from weedscout.video.robot.pilot import Pilot
 from weedscout.video.tracked import TrackedFrame
 from weedscout.video.tracks import BestSight, Track
 
@@ -29,6 +34,7 @@ class Tracker:
     """Gives plants lasting ids and settled classes while the camera moves over them.
 
     `on_plant` gets one row for each counted plant, once it is far behind or at `finish()`.
+    With a `mount`, each frame's guidance is in millimetres, and a `boom` adds nozzle times.
     """
 
     def __init__(
@@ -36,17 +42,19 @@ class Tracker:
         model: Model,
         *,
         sensitivity: float = DEFAULT_SENSITIVITY,
-        fallow: bool = False,
+        crop: Crop = "maize",
         scale: float | None = None,
+        mount: Mounting | None = None,
+        boom: Boom | None = None,
         on_plant: Callable[[PlantRow], None] | None = None,
     ) -> None:
         self.model = model
         self.sensitivity = sensitivity
-        self.fallow = fallow
-        """Whether every plant is a weed."""
+        self.crop = Sowing(crop).crop
         self.scale = scale
         self._on_plant = on_plant
-        self._ground = Ground()
+        self._new_pilot = partial(Pilot, crop, model is not None and model.only_maize, mount, boom)
+        self._ground, self._pilot = Ground(), self._new_pilot()
         self._tracks: dict[Keyframe, dict[int, Track]] = {}
         self._ids = itertools.count(1)
         self._finished: Counter[str] = Counter()
@@ -72,9 +80,17 @@ class Tracker:
         self, scene: Scene, index: int, time_s: float, arrived: float | None = None
     ) -> TrackedFrame:
         """Track the plants of the next frame, which were detected elsewhere."""
-        if not scene.photo.is_surveyed:
-            return TrackedFrame(index, time_s, scene.plants, scene, np.zeros(0, np.intp), arrived)
-        place = self._ground.locate(scene.photo.rgb)
+        photo, pilot = scene.photo, self._pilot
+        if not photo.is_surveyed:
+            nobody = np.zeros(0, np.intp)
+            return TrackedFrame(
+                index, time_s, scene.plants, scene, nobody, pilot.blind(photo), arrived
+            )
+        if self.crop == "none":
+            fallow = Observation(photo, scene.labels, scene.plants.probabilities).in_rows("none")
+            plants = scene.plants.classed(self.sensitivity, fallow.plants.probabilities)
+            scene = replace(scene, plants=plants)
+        place = self._ground.locate(photo.rgb)
         for view in self._ground.mistaken:
             self._tracks.pop(view, None)
         for view in self._ground.forgotten:
@@ -84,7 +100,7 @@ class Tracker:
         groups = [list(known.values()) for view in place.near if (known := self._tracks.get(view))]
         forecast = Forecast(groups, place)
         matches, outside = match(forecast, seen), forecast.cells_just_outside()
-        self._note_absent(forecast, matches, scene.photo.valid)
+        self._note_absent(forecast, matches, photo.valid)
         tracks = self._note_present(seen, matches, outside, place)
         self._move_tracks(tracks, seen, outside, place)
 
@@ -97,8 +113,11 @@ class Tracker:
                 track.weigh(probabilities, area, cut)
         rows = {track: row for row, track in enumerate(dict.fromkeys(shown))}
         owners = np.array([rows[track] for track in shown], np.intp)
-        plants = self._settled(parts.merged(owners), list(rows))
-        frame = TrackedFrame(index, time_s, plants, scene, owners, arrived)
+        plants = parts.merged(owners)
+        pilot.advance(photo, place, time_s, list(rows), plants, seen, owners)
+        plants = self._settled(plants, list(rows))
+        guidance = pilot.guide(photo, len(plants), self.sensitivity, time_s, arrived)
+        frame = TrackedFrame(index, time_s, plants, scene, owners, guidance, arrived)
         _keep_best_sights(list(rows), frame)
         return frame
 
@@ -116,12 +135,13 @@ class Tracker:
         """Hand the plants still remembered to `on_plant`. Later frames are taken as new ground."""
         tracks = self._open_tracks()
         self._earlier_breaks, self._ground, self._tracks = self.breaks, Ground(), {}
+        self._pilot = self._new_pilot()
         self._report(tracks)
 
     def _detect(self, source: PhotoSource) -> Scene:
-        # Without rows: their numbers would not hold from frame to frame.
+        # Without rows, which are looked for in more ground than one frame shows.
         seen = self.model.examine(self.model.read(source, scale=self.scale), scale=self.scale)
-        return (seen.in_rows("none") if self.fallow else seen.scene()).classed(self.sensitivity)
+        return seen.scene(self.sensitivity)
 
     def _note_absent(
         self, forecast: Forecast, matches: Matches, valid: NDArray[np.bool_] | None
@@ -176,10 +196,11 @@ class Tracker:
         return [track for known in self._tracks.values() for track in known.values()]
 
     def _settled(self, plants: Plants, tracks: list[Track]) -> Plants:
-        """The plants with their tracks' ids, classed by all the frames so far."""
-        evidence = np.array([track.evidence for track in tracks]).reshape(-1, len(PLANT_CODES))
-        plants = replace(plants, id=np.array([track.id for track in tracks], np.int32))
-        return plants.classed(self.sensitivity, evidence / evidence.sum(axis=1, keepdims=True))
+        """The plants with their tracks' ids and rows, classed by all the frames so far."""
+        chances = np.array([track.probabilities for track in tracks]).reshape(-1, len(PLANT_CODES))
+        ids = np.array([track.id for track in tracks], np.int32)
+        rows = np.array([track.row for track in tracks], np.int32)
+        return replace(plants, id=ids, row=rows).classed(self.sensitivity, chances)
 
     def _rows(self, tracks: Iterable[Track]) -> list[PlantRow]:
         in_order = sorted(tracks, key=lambda track: track.id)

@@ -15,6 +15,7 @@ from weedscout.video.ground import Keyframe
 _WEIGHT_WHEN_CUT = 0.2
 _EDGE_VOTE = 0.75
 _FRAMES_OF_EVIDENCE = 30
+_NEWEST_BY_ROWS = 0.3
 
 
 @dataclass
@@ -73,6 +74,20 @@ class Track:
     best: BestSight | None = None
     evidence: NDArray[np.float64] = field(default_factory=lambda: np.zeros(len(PLANT_CODES)))
     largest_px: int = 0
+    row: int = 0
+    """The lasting number of its crop row."""
+    by_rows: NDArray[np.floating] | None = None
+    """Its class probabilities, where the rows overrule the model."""
+
+    @property
+    def looks(self) -> NDArray[np.floating]:
+        """Its class probabilities by the model, over the frames so far."""
+        return self.evidence / self.evidence.sum()
+
+    @property
+    def probabilities(self) -> NDArray[np.floating]:
+        """Those that it is classed by."""
+        return self.looks if self.by_rows is None else self.by_rows
 
     @property
     def counts(self) -> bool:
@@ -90,3 +105,8 @@ class Track:
         self.evidence += probabilities * (area_px * (_WEIGHT_WHEN_CUT if cut else 1))
         # A row of touching plants can stay in view for ever, and must still be able to change.
         self.evidence *= min(1, _FRAMES_OF_EVIDENCE * self.largest_px / self.evidence.sum())
+
+    def overrule(self, probabilities: NDArray[np.float32]) -> None:
+        """Add one frame's verdict of the rows. It stands while they are out of sight."""
+        earlier = probabilities if self.by_rows is None else self.by_rows
+        self.by_rows = earlier + _NEWEST_BY_ROWS * (probabilities - earlier)

@@ -1,0 +1,118 @@
+"""The options of `detect` for a camera on a machine."""
+
+import re
+from typing import Annotated, Any
+
+import typer
+
+from weedscout.aerial.placing import Placing
+from weedscout.cli.common import err
+from weedscout.errors import WeedscoutError
+from weedscout.video import Boom, Capture, Rig, Stall, TrackedFrame, print_json_line
+from weedscout.video.robot.rig import rig_from
+from weedscout.video.tracked import STALLED
+
+_PANEL = "On a robot"
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=_PANEL)
+
+
+Number = float | None
+FrameSize = Annotated[str | None, _option("WxH", "Of a camera's frames. Default: near 1280x960.")]
+FrameRate = Annotated[Number, _option("FPS", "The frames a second to ask of a camera.")]
+StallAfter = Annotated[
+    Number, _option("SECONDS", "Report a live source that is silent for so long. Default: 0.5.")
+]
+NoRecording = Annotated[
+    bool, typer.Option("--no-recording", help="Write no annotated video.", rich_help_panel=_PANEL)
+]
+FocalPx = Annotated[Number, _option("PIXELS", "The focal length, in place of --focal-length.")]
+GroundPoint = Annotated[
+    list[str] | None,
+    _option(
+        "X,Y,AHEAD,LEFT",
+        "A mark on the ground, in pixels and metres. Four replace the camera's height, pitch and "
+        "focal length.",
+    ),
+]
+Nozzles = Annotated[int | None, _option("N", "Give the times to open and close so many nozzles.")]
+BoomWidth = Annotated[Number, _option("METRES", "The ground that the nozzles cover together.")]
+BoomDistance = Annotated[Number, _option("METRES", "How far behind the camera they spray.")]
+BoomOffset = Annotated[Number, _option("METRES", "How far left of the camera their middle is.")]
+Latency = Annotated[Number, _option("SECONDS", "The camera's delay plus the valves'. Default: 0.")]
+SprayMargin = Annotated[Number, _option("METRES", "Sprayed around each weed. Default: 0.02.")]
+
+
+def capture_of(size: str | None, rate: Number, stall_after: Number, unrecorded: bool) -> Capture:
+    """The library's form of the options for a live source."""
+    return Capture(None if size is None else _size(size), rate, stall_after, not unrecorded)
+
+
+def boom_of(
+    nozzles: int | None,
+    width: Number,
+    distance: Number,
+    offset: Number,
+    latency: Number,
+    margin: Number,
+) -> Boom | None:
+    """The library's form of the options for a boom, if any is given."""
+    extras = {"offset": offset, "latency": latency, "margin": margin}
+    given = {name: value for name, value in extras.items() if value is not None}
+    if nozzles is not None and width is not None and distance is not None:
+        return Boom(nozzles, width, distance, **given)
+    if given or {nozzles, width, distance} != {None}:
+        raise WeedscoutError("a boom needs all of --nozzles, --boom-width and --boom-distance")
+    return None
+
+
+def rig_of(
+    placing: Placing,
+    focal_px: Number,
+    points: list[str] | None,
+    boom: Boom | None,
+    capture: Capture,
+) -> Rig:
+    """All the options together."""
+    return rig_from(placing, focal_px, [_point(each) for each in points or ()], boom, capture)
+
+
+class Announcer:
+    """Prints the JSON lines if asked to, and what cannot wait until the run ends."""
+
+    def __init__(self, json_lines: bool) -> None:
+        self._json_lines = json_lines
+        self._told: set[str] = set()
+
+    def __call__(self, event: TrackedFrame | Stall) -> None:
+        if self._json_lines:
+            print_json_line(event)
+        if isinstance(event, Stall):
+            self._warn(event.last, [STALLED])
+        elif self._json_lines or event.arrived is not None:
+            self._told.discard(STALLED)
+            self._warn(event, event.guidance.notes)
+
+    def _warn(self, frame: TrackedFrame, notes: list[str]) -> None:
+        for note in notes:
+            if note not in self._told:
+                self._told.add(note)
+                err.print(f"frame {frame.index}: {note}", style="yellow", soft_wrap=True)
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*([0-9]{1,6})\s*[xX×]\s*([0-9]{1,6})\s*", text)):
+        raise WeedscoutError(f"--frame-size takes a size such as 1280x720, not {text}")
+    return int(match[1]), int(match[2])
+
+
+def _point(text: str) -> tuple[float, ...]:
+    try:
+        x, y, ahead, left = map(float, text.split(","))
+    except ValueError:
+        raise WeedscoutError(
+            f"--ground-point takes X,Y,AHEAD,LEFT, such as 212,80,0.9,-0.25, not {text}"
+        ) from None
+    return x, y, ahead, left

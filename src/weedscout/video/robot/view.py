@@ -1,0 +1,74 @@
+"""The ground that a frame shows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.video.align import GRID_LENGTH, Motion, Points, move, within
+
+Size = tuple[int, int]
+Unit = Literal["mm", "px"]
+
+FARTHEST_M = 30
+"""Toward the horizon, a pixel says nothing of a place."""
+
+_SPREAD = np.mgrid[:9, :9].reshape(2, -1).T / 8
+_COARSEST = 3
+"""Ground is near if its pixels are at most this many times as large as those in the middle."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Between the (x, y) of a frame's pixels and (ahead, left) on the ground, in `unit`."""
+
+    size: Size
+    homography: Motion
+    unit: Unit
+
+    @classmethod
+    def in_pixels(cls, size: Size) -> "View":
+        """For a camera of which nothing is known: ahead is up, from the middle of the picture."""
+        return cls(size, np.array([[0, -1, size[1] / 2], [-1, 0, size[0] / 2], [0, 0, 1]]), "px")
+
+    def to_ground(self, pixels: Points) -> Points:
+        """NaN near the horizon and above it."""
+        places = move(pixels, self.homography)
+        is_sky = (self.unit == "mm") & (np.hypot(*places.T) > 1000 * FARTHEST_M)
+        return np.where(is_sky[:, None], np.nan, places)
+
+    def to_pixels(self, places: Points) -> Points:
+        """Those behind the camera go far away."""
+        return move(places, np.linalg.inv(self.homography))
+
+    def shows(self, places: Points) -> NDArray[np.bool_]:
+        """Which places are in the frame."""
+        return within(self.to_pixels(places) - 0.5, self.size)
+
+    @cached_property
+    def middle(self) -> Points:
+        """The place in the middle of the frame."""
+        return np.asarray(self.to_ground(np.array([self.size]) / 2)[0])
+
+    @cached_property
+    def length(self) -> float:
+        """The longer side of the frame, at the resolution of its middle."""
+        depth = self._depths(np.divide(self.size, 2))
+        return float(max(self.size) * np.sqrt(abs(np.linalg.det(self.homography) / depth**3)))
+
+    @property
+    def cell(self) -> float:
+        """The side of a cell of the tracking grid there."""
+        return self.length / GRID_LENGTH
+
+    @cached_property
+    def near_ground(self) -> Points:
+        """Places spread over the frame up to its edges, but for those that it shows coarsely."""
+        pixels = _SPREAD * self.size
+        least = self._depths(np.divide(self.size, 2)) / _COARSEST ** (2 / 3)
+        return move(pixels[self._depths(pixels) >= least], self.homography)
+
+    def _depths(self, pixels: Points) -> Points:
+        return np.asarray(pixels @ self.homography[2, :2] + self.homography[2, 2])

@@ -18,8 +18,8 @@ def take_picture(link: str) -> None:
         page.set_default_timeout(120_000)
         page.goto(link)
         page.get_by_role("button", name="Try the demo field").click()
-        page.locator(".photo-card table").nth(5).wait_for()
-        page.get_by_role("link", name="demo-field-1.jpg").click()
+        page.locator(".photo-card table").nth(6).wait_for()
+        page.get_by_role("link", name="demo-orthomosaic.tif").click()
         page.get_by_text("Finding plants").wait_for(state="detached")
         page.wait_for_timeout(2000)  # for the tiles to load and fade in
         page.screenshot(path=Path(__file__).with_suffix(".jpg"), quality=82)

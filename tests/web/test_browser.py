@@ -411,7 +411,7 @@ def test_a_flight_is_placed_photos_are_scaled_and_a_trial_is_reported(
 
     flight = page.locator(".flights li").last
     flight.get_by_label("Height").fill("6,5")
-    flight.get_by_label("Heading from").select_option("A number")
+    flight.get_by_label("Heading from").select_option("Number")
     flight.get_by_role("textbox", name="Heading").fill("90")
     flight.get_by_label("Pitch").fill("-95")
     button(flight, "Apply").click()
@@ -639,6 +639,7 @@ def test_the_demo_field_on_a_phone(serve, open_page, tmp_path):
     assert project.results.get(1).scene.mask[plant[1], plant[0]] == 0
     page.set_viewport_size({"width": 568, "height": 320})
     assert page.locator(".stage").bounding_box()["height"] > 230
+    expect(page.locator(".tools")).to_be_in_viewport(ratio=1, timeout=1000)
     page.set_viewport_size(PHONE["viewport"])
     page.go_back()
     expect(link).to_be_in_viewport()

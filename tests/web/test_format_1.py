@@ -109,6 +109,12 @@ def test_an_upgrade_that_is_broken_off_leaves_no_trace(folder, expected, monkeyp
     assert_corrections_hold(Project(folder), expected)
 
 
+def test_a_stored_height_gives_no_scale_to_a_photo_that_it_did_not_place(folder):
+    with closing(sqlite3.connect(folder / "project.sqlite")) as database, database:
+        database.execute("""REPLACE INTO settings VALUES ('placing', '{"height": 40}')""")
+    assert Project(folder).photos.get(PHOTO).placing.height is None
+
+
 def test_a_lost_mosaic_does_not_lock_up_the_rest(folder):
     next(folder.glob("photos/*.tif")).unlink()
     photo, mosaic, _ = Project(folder).summaries.up_to_date()

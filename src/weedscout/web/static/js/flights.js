@@ -32,10 +32,10 @@ export const enteredFor = ({ placing }) =>
 function headingField() {
   const degrees = numberField("Heading", "° from north", { signed: true });
   const source = selectField("Heading from", [
-    [null, "The photos"],
-    ["flight", "The drone's yaw"],
-    ["gimbal", "The gimbal's yaw"],
-    ["degrees", "A number"],
+    [null, "Photos"],
+    ["flight", "Drone"],
+    ["gimbal", "Gimbal"],
+    ["degrees", "Number"],
   ]);
   const follow = () => (degrees.element.hidden = source.get() !== "degrees");
   source.element.addEventListener("change", follow);

@@ -110,28 +110,6 @@ export function mosaicProgress(photo) {
   return stage && progressBar(`${photo.name}: ${stage}`, done, total);
 }
 
-/** A labelled slider that shows its value, and reports it as it moves and when it is let go. */
-export function slider(label, { onmove, onsettle, ...attributes }, format) {
-  const input = h("input", { type: "range", "aria-label": label, ...attributes });
-  const shown = h("b");
-  const set = (value) => {
-    input.value = value;
-    shown.textContent = input.ariaValueText = format(input.valueAsNumber);
-  };
-  // A finger that lands on the track moves the slider, even if it then scrolls the panel.
-  let before, scrolling;
-  const moved = () => (set(scrolling ? before : input.value), onmove(input.valueAsNumber));
-  const settled = () => onsettle?.(input.valueAsNumber);
-  input.addEventListener("pointerdown", () => ([before, scrolling] = [input.value, false]));
-  input.addEventListener("pointercancel", () => ((scrolling = true), moved(), settled()));
-  input.addEventListener("keydown", () => (scrolling = false));
-  input.addEventListener("input", moved);
-  // A slider that is let go where it began reports no change.
-  for (const end of ["change", "pointerup", "touchend"]) input.addEventListener(end, settled);
-  set(attributes.value);
-  return { input, set, element: h("label.slider", {}, h("span", {}, label), shown, input) };
-}
-
 /** A plant with its outline, in the square `plant.box` of its photo. */
 export function closeUp(plant, badge) {
   const [left, top, side] = plant.box;

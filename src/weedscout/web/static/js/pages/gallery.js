@@ -84,11 +84,15 @@ export function galleryPage(main, signal) {
       selected.map((photo) => photo.id),
       () =>
         selected.length > 0 && [
-          actionButton("button.button", () => remove(...selected), `Remove ${nameOf(selected)}`),
+          actionButton(
+            "button.button",
+            () => remove(...selected),
+            `Remove ${plural(selected.length, "photo")}`,
+          ),
           h(
             "button.button",
             { onclick: () => askForFlight(selected.map(({ id }) => photoById(id))) },
-            "Set their flight",
+            "Set flight",
           ),
         ],
     );

@@ -163,10 +163,6 @@ function showMap(main, signal) {
     const names = WEEDS.filter(
       (name) => target.get() === "all" || [target.get(), "weed"].includes(name),
     );
-    view.show(weedMap, spray?.maps.all.zones.features.map((zone) => zone.geometry) ?? [], {
-      zones: spray?.maps[target.get()].zones.features ?? [],
-      weeds: Object.fromEntries(names.map((name) => [name, weedMap.weeds[name]])),
-    });
     fill(figures, spray && amountRows(spray.maps[target.get()]));
     const key = (name, label) => h("span.class-label", {}, swatch(name), label);
     fill(
@@ -181,13 +177,18 @@ function showMap(main, signal) {
     notes.hidden = !warnings.length;
     fill(
       notes,
-      h("summary", {}, icon("warning"), `${plural(warnings.length, "note")} on this map`),
+      h("summary", {}, icon("warning"), plural(warnings.length, "note")),
       h(
         "ul.notes",
         {},
         warnings.map((note) => h("li", {}, note)),
       ),
     );
+    // Last, as the notes take their room from the map.
+    view.show(weedMap, spray?.maps.all.zones.features.map((zone) => zone.geometry) ?? [], {
+      zones: spray?.maps[target.get()].zones.features ?? [],
+      weeds: Object.fromEntries(names.map((name) => [name, weedMap.weeds[name]])),
+    });
   }
 
   target.set("all");

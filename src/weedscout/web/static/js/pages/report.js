@@ -13,16 +13,11 @@ export function reportPage(main, signal) {
   const [images, outcome, trial] = [h("div.choice"), h("div.stack.roomy"), h("div.stack")];
   const [showImages, showTrial] = [images, trial].map(keyed);
   const card = (title, ...content) => h("section.card.padded", {}, h("h2", {}, title), content);
+  const trialCard = card("A trial", trial);
   const text = "One page to hand on or to print. It includes your corrections.";
   fill(
     main,
-    h(
-      "div.page.narrow",
-      {},
-      heading("Report", text),
-      card("Findings", images, outcome),
-      card("A trial", trial),
-    ),
+    h("div.page.narrow", {}, heading("Report", text), trialCard, card("Findings", images, outcome)),
   );
   let shownFor;
 
@@ -64,6 +59,8 @@ export function reportPage(main, signal) {
     images.hidden = names.length < 2;
     showImages(names, () => imageChoice(names));
     choice.set(project.reported_flight);
+    // With a list, the choice of the control comes before the figures that follow from it.
+    trialCard.style.order = project.plots ? 0 : 1;
     showTrial(project.plots?.file ?? null, () => (project.plots ? plotList(signal) : noPlotList()));
     const waiting = waitingPhotos().length;
     if (!waiting) return load();

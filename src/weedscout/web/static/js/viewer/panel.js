@@ -6,7 +6,8 @@ import { enteredFor } from "../flights.js";
 import { checkField } from "../forms.js";
 import { icon, iconButton } from "../icons.js";
 import { describeDensity, removeScale, takesScale } from "../scale.js";
-import { actionButton, slider } from "../widgets.js";
+import { slider } from "../slider.js";
+import { actionButton } from "../widgets.js";
 import { TOOLS } from "./tools.js";
 
 const SHORTCUTS = [

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from weedscout.aerial.sight import Sight, observe_photo
+from weedscout.aerial.tally import Tally
 from weedscout.aerial.viewpoint import Viewpoint, find_viewpoint
 from weedscout.batch.jobs import Job
 from weedscout.batch.runner import Runner
@@ -16,6 +17,7 @@ from weedscout.geo import require_geo
 from weedscout.models import Model
 from weedscout.plants import DEFAULT_SENSITIVITY, require_sensitivity
 from weedscout.project.activity import Activity
+from weedscout.project.cell_sets import Size
 from weedscout.project.history import History
 from weedscout.project.layer import Layer
 from weedscout.project.models import Models
@@ -24,7 +26,6 @@ from weedscout.project.photos import PhotoRecord, Photos
 from weedscout.project.result import Result
 from weedscout.project.sighting import MosaicSighting, PhotoSighting, Sighting
 from weedscout.project.store import Store
-from weedscout.scene import Scene
 from weedscout.stand.crop import Sowing
 
 _LAYERS_KEPT = 8
@@ -76,13 +77,14 @@ class Results:
             layer = self._replayed(layers, self._history.steps(photo_id))
         return self._result(record, layer, self.sensitivity if sensitivity is None else sensitivity)
 
-    def detect(self, path: Path, *, sensitivity: float | None = None) -> Scene:
-        """The plants of a photo outside the project, by the project's model and settings."""
+    def detect(self, path: Path, *, sensitivity: float | None = None) -> tuple[Size, Tally]:
+        """The size and the plants of a photo outside the project, by its model and settings."""
         model = self._models.load(self._models.active)
         with unnamed(path):
             viewpoint = find_viewpoint(path, model, promise=self._photos.promise)
-            scene = self._observe(path, viewpoint, model, self.sowing).scene
-        return scene.classed(sensitivity or self.sensitivity)
+            scene, scale, _ = self._observe(path, viewpoint, model, self.sowing)
+        plants = scene.plants.classed(sensitivity or self.sensitivity)
+        return scene.size, Tally.of(plants, scene.size, scene.photo.ground_px, scale)
 
     def _observe(self, path: Path, viewpoint: Viewpoint, model: Model, sowing: Sowing) -> Sight:
         with self._running:

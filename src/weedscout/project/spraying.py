@@ -50,7 +50,7 @@ def _survey(project: Project, stamps: tuple[tuple[int, str], ...]) -> Survey:
 def _missed(project: Project, summary: Summary) -> Missed | None:
     """The survey's record of an input that failed, is not placed, or was judged only in part."""
     record = summary.record
-    reason = summary.unjudged if summary.placed else summary.error or summary.note or "not placed"
+    reason = summary.unjudged if summary.placed else summary.error or "not placed"
     if reason is None or record.demo:  # its photos were never meant for the map
         return None
     if record.file is None:
@@ -64,6 +64,8 @@ def _missed(project: Project, summary: Summary) -> Missed | None:
         with suppress(PhotoError):
             model = project.models.load(project.models.active)
             viewpoint = find_viewpoint(path, model, record.placing, viewpoint.promise)
+    if summary.usable and not summary.placed:
+        reason = viewpoint.remark or reason
     return missed_input(record.name, reason, path, viewpoint)
 
 

@@ -43,13 +43,15 @@ async def detect(
     """The plants in a photo, by the project's model. The photo is not kept."""
     with project.photos.draft() as draft:
         await receive_file(request, draft, partial(check_size, "photo"))
-        scene = await run_in_threadpool(project.results.detect, draft, sensitivity=sensitivity)
+        size, tally = await run_in_threadpool(
+            project.results.detect, draft, sensitivity=sensitivity
+        )
     return {
-        "width": scene.size[0],
-        "height": scene.size[1],
-        "counts": scene.counts(),
-        "cover": scene.cover(),
-        "plants": list(scene.plants.rows()),
+        "width": size[0],
+        "height": size[1],
+        "counts": tally.counts,
+        "cover": tally.cover,
+        "plants": list(tally.rows()),
     }
 
 

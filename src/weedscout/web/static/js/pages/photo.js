@@ -65,7 +65,7 @@ function edit(main, signal, photo, point) {
   let loaded = null; // the window whose plants are in the layer
 
   const current = () => photoById(photo.id) ?? photo;
-  const settings = () => `${callSettings(dragged ?? project.sensitivity)}/${project.row_spacing}`;
+  const settings = () => callSettings(dragged ?? project.sensitivity);
 
   /** Requests go one at a time, so that an old answer never replaces a newer one. */
   const request = (method, path, body, sensitivity) =>

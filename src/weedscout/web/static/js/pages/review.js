@@ -61,6 +61,7 @@ export function reviewPage(main, signal) {
     fill(body, loading("Picking plants"));
     try {
       const plants = await enqueue(() => api("GET", `review?limit=${MOST_OFFERED}`));
+      await refresh(); // so that each of their photos is known
       cards = notYetSeen(plants).map((plant) => new Card(plant));
     } catch (error) {
       return fill(
@@ -201,8 +202,9 @@ export function reviewPage(main, signal) {
   }
 
   function keepUp() {
-    for (const card of cards) if (!photoById(card.plant.photo)) card.element.remove();
-    cards = cards.filter((card) => photoById(card.plant.photo));
+    const holds = (card) => card.readAs === readingOf(card.plant.photo);
+    for (const card of cards) if (!holds(card)) card.element.remove();
+    cards = cards.filter(holds);
     forget((step) => !photoById(step.photo));
     if (reloadWhenReady) ((reloadWhenReady = false), load());
   }
@@ -212,6 +214,12 @@ export function reviewPage(main, signal) {
   keepUp();
   if (pickedBy === settings() && cards.some((card) => card.isOpen)) show();
   else load();
+}
+
+/** At another scale a photo has other plants, and one that was removed has none. */
+function readingOf(id) {
+  const photo = photoById(id);
+  return photo && JSON.stringify([photo.placing, photo.smallest_weed_cm]);
 }
 
 function keys() {
@@ -235,6 +243,7 @@ class Card {
   constructor(plant) {
     const guess = `${CLASSES[plant.class].label}? ${Math.round(100 * plant.confidence)}%`;
     this.plant = plant;
+    this.readAs = readingOf(plant.photo);
     this.verdict = h("span.badge");
     this.buttons = CHOICES.map((name) => classButton(name, () => this.mark(this, name)));
     for (const button of this.buttons) button.tabIndex = -1;

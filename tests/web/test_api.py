@@ -78,7 +78,9 @@ def test_no_message_of_the_library_reaches_the_page_with_a_flag():
     ]
     messages = [text for text in texts if re.search(r"(^|[ (])--[a-z]", text)]
     assert len(messages) > 40
-    assert [text for text in map(in_page_terms, messages) if re.search("--[a-z]", text)] == []
+    assert [
+        text for text in map(in_page_terms, messages) if re.search("--[a-z]|ive detect", text)
+    ] == []
     assert in_page_terms("a--b.jpg (--c.jpg): give --height METRES") == (
         "a--b.jpg (--c.jpg): give “Height” under Flights"
     )

@@ -19,15 +19,15 @@ _PHRASES = {
     r"Name its bands in their order, as in detect --bands .* are real": (
         "Export it with the bands red, green and blue, in that order"
     ),
-    r"give detect --photo-width, --height or --row-spacing": (
-        "set a photo's scale in the viewer, enter a --height or a --row-spacing"
+    r"Give detect --photo-width, --height or --row-spacing": (
+        "Set a photo's scale in the viewer, enter a --height or a --row-spacing"
     ),
     r"(choose .*) with --flight": r"\1 under “Images”",
     r"--flight picks one": "“Images” picks one",
     r"unless named with --field": "as they were not chosen",
     r"name (each .*?) with --field": r"choose \1",
     r"Choose with --flight": "Choose among the flights",
-    r"needs --boundary": "needs a boundary",
+    r"(needs|;) --boundary": r"\1 a boundary",
     r"Check the overlays, since detect said of": "Check the photos, since this holds for",
     r"add a \.prj file of the same name": "add it again, with a .prj file of the same name",
     r"put a \.prj file of the same name beside it": "add it with a .prj file of the same name",

@@ -183,7 +183,7 @@ def _restore_colour(picture: av.VideoFrame) -> None:
     picture.make_writable()  # the decoder builds the next pictures on this one
     bits = form.components[1].bits
     for plane in picture.planes[1:]:
-        stored = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16)
+        stored = np.frombuffer(memoryview(plane), "u1" if bits == 8 else "u2")
         samples = stored.reshape(plane.height, -1)[:, : plane.width]
         blurred = cv2.GaussianBlur(samples, (0, 0), _COLOUR_BLUR)
         sharp = cv2.addWeighted(samples, 1 + _COLOUR_GAIN, blurred, -_COLOUR_GAIN, 0)

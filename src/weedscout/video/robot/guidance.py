@@ -68,7 +68,8 @@ class Guidance:
 
     def row_strokes(self) -> list[Points]:
         """The rows across the frame as polylines, in shares of its width and height."""
-        view, strokes = self.view, []
+        view = self.view
+        strokes: list[Points] = []
         for _, offset, heading in self.rows:
             way = np.array([np.cos(np.radians(heading)), np.sin(np.radians(heading))])
             along = view.middle @ way + view.length * np.linspace(-2, 2, 400)

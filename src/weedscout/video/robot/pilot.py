@@ -73,11 +73,12 @@ class Pilot:
             pulses = self._boom.pulses(
                 trail.cells[is_target[trail.owner]], view.cell, velocity, time_s
             )
+        notes = (self._rows.note, self._boom.note_on(view) if self._boom else None)
         return Guidance(
             status,
             view,
             self._boom is not None,
-            list(filter(None, (self._rows.note, self._boom and self._boom.note_on(view)))),
+            [note for note in notes if note],
             velocity,
             self._rows.rows(),
             self._rows.followed(),

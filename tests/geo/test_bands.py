@@ -147,3 +147,7 @@ def test_detect_takes_the_names_for_photos_mosaics_and_exports(run, rgb, geotiff
     assert tables[0] == tables[1]
     (sample,) = read_dataset(tmp_path / "out/coco").samples
     assert np.array_equal(read_photo(sample.photo).rgb, rgb)
+
+
+def test_a_thumbnail_of_a_yellowish_seedling_on_gravel_is_true_colour(data):
+    assert read_photo(data / "plants-seedlings/Maize/59f972ef4.jpg").size == (150, 150)

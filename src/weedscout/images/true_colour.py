@@ -21,6 +21,7 @@ _BLANK_LEVELS = 16  # a picture with less contrast is a lens cap, or a white car
 _GREEN_LEVELS = 10
 _LEAST_PLANTS = 0.001
 _BLOCK_PX = 16
+_THUMBNAIL_PX = 25_000  # such a close-up may be all yellowish seedling and orange gravel
 
 
 class Tolerance(NamedTuple):
@@ -42,7 +43,7 @@ def require_true_colour(path: Path, rgb: Rgb, valid: Valid, tolerance: Tolerance
     """Refuse monochrome, false colour and swapped bands; without `tolerance`, only greyscale."""
     if _is_greyscale(rgb, valid):
         raise PhotoError(f"{path}: {GREYSCALE}")
-    if tolerance is None:
+    if tolerance is None or rgb[..., 0].size < _THUMBNAIL_PX:
         return
     pixels = _textured(rgb, valid)
     plants = _is_green(pixels)

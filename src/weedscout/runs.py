@@ -95,6 +95,14 @@ class Runs:
         length = np.minimum(self.end[run], edge + side) - start
         return Runs(self.row[run], start, length, self.label[run])
 
+    def joined(self) -> "Runs":
+        """The same pixels, in as few runs as can be."""
+        alike = (np.diff(self.row) == 0) & (np.diff(self.label) == 0)
+        goes_on = alike & (self.column[1:] == self.end[:-1])
+        first = np.flatnonzero(np.append(True, ~goes_on)[: len(self.row)])
+        length = np.add.reduceat(self.length, first, dtype=np.int32)
+        return Runs(self.row[first], self.column[first], length, self.label[first])
+
     def within(self, window: Window) -> "Runs":
         """The runs of a part of the image, left in their places."""
         return self.crop(*window).moved(window.left, window.top)

@@ -85,3 +85,18 @@ def test_a_stem_is_guessed_where_the_leaves_join(turn):
         tip = 50 + 45 * np.array([np.cos(angle), np.sin(angle)])
         cv2.line(shape, (50, 50), np.int32(tip).tolist(), 1, 6)
     assert np.hypot(*(guess_stem(shape > 0) - 50)) < 11
+
+
+def test_logits_in_coarse_steps_still_give_one_stem():
+    owners = np.zeros((SIDE, SIDE), np.uint8)
+    cv2.circle(owners, (96, 96), 80, 1, -1)
+    nearness, _, *ways, _ = stem_targets(owners, Stems.of(owners, np.array([[95.0, 97.0]])))
+    maps = np.stack([(2 * nearness).round() - 1.5, *ways])
+    assert len(tie_to_stems(Runs.of(owners), maps, StemTying())[1]) == 1
+
+
+@given(st.integers(0, 10**6), st.integers(1, 9))
+def test_runs_that_were_cut_join_again(seed, side):
+    labels = np.random.default_rng(seed).integers(0, seed % 4 + 1, (5, 8)).repeat(3, axis=1)
+    runs = Runs.of(labels)
+    assert np.array_equal(runs.cut(side).joined().table(), runs.table())

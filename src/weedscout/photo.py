@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.classes import Rgb
 from weedscout.errors import PhotoError
+
+_SOIL = np.array([[(120, 105, 90)]], np.uint8)
 
 
 class Unjudged(NamedTuple):
@@ -66,3 +69,8 @@ class Photo:
         valid = pixels[..., 3] > 0 if pixels.shape[2] == 4 else None
         size = (pixels.shape[1], pixels.shape[0])
         return cls(np.ascontiguousarray(pixels[..., :3]), size, valid)
+
+
+def soil_in_gaps(rgb: Rgb, valid: NDArray[np.bool_]) -> Rgb:
+    """A copy with the colour of soil where there is no data, so that it cannot sway a model."""
+    return np.asarray(cv2.copyTo(rgb, valid.view(np.uint8), cv2.repeat(_SOIL, *valid.shape)))

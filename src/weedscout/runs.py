@@ -58,18 +58,24 @@ class Runs:
 
     def relabel(self, label: NDArray[np.integer]) -> "Runs":
         """The same runs with other labels, less those whose label is now 0."""
-        columns = (self.row, self.column, self.length, label.astype(np.int32))
-        return Runs(*(each[label != 0] for each in columns))
+        kept = slice(None) if label.all() else label != 0
+        return Runs(
+            self.row[kept], self.column[kept], self.length[kept], label[kept].astype(np.int32)
+        )
 
     def pixels(self) -> tuple[NDArray[np.int32], Ints, NDArray[np.int32]]:
         """The row, column and label of every pixel."""
         run, step = spread(self.length)
         return self.row[run], self.column[run] + step, self.label[run]
 
+    def pixel_counts(self) -> NDArray[np.float64]:
+        """How many pixels each label from 1 has."""
+        return np.asarray(np.bincount(self.label - 1, self.length), np.float64)
+
     def means(self, sums: NDArray[Any]) -> NDArray[np.float64]:
         """For labels from 1, the means over their pixels, given rows of sums over each run."""
-        totals = [np.bincount(self.label - 1, each) for each in (self.length, *sums)]
-        return np.column_stack(totals[1:]) / totals[0][:, None]
+        totals = np.column_stack([np.bincount(self.label - 1, each) for each in sums])
+        return totals / self.pixel_counts()[:, None]
 
     def table(self) -> NDArray[np.int32]:
         """One array, from which `Runs(*table)` makes the runs again."""
@@ -89,11 +95,13 @@ class Runs:
     def cut(self, side: int) -> "Runs":
         """The same pixels, in runs that end at the edges of square cells."""
         first = self.column // side
-        run, step = spread((self.end - 1) // side - first + 1)
-        edge = ((first[run] + step) * side).astype(np.int32)
-        start = np.maximum(self.column[run], edge)
-        length = np.minimum(self.end[run], edge + side) - start
-        return Runs(self.row[run], start, length, self.label[run])
+        count = (self.end - 1) // side - first + 1
+        past = count.cumsum(dtype=np.int32)
+        start = (first + count - past).repeat(count)
+        start = (start + np.arange(len(start), dtype=np.int32)) * side
+        end = start + side
+        start[past - count], end[past - 1] = self.column, self.end
+        return Runs(self.row.repeat(count), start, end - start, self.label.repeat(count))
 
     def joined(self) -> "Runs":
         """The same pixels, in as few runs as can be."""

@@ -39,10 +39,10 @@ class Scene:
     def from_mask(cls, photo: Photo, mask: Mask) -> "Scene":
         """The scene in which each 8-connected area of one class is a plant, with certainty."""
         runs = Runs.of(np.where(mask == NO_DATA, 0, mask))
-        plant = runs.areas().astype(np.int32)
+        plant = runs.areas()
         probabilities = np.zeros((plant.max(initial=0), len(PLANT_CODES)), np.float32)
         probabilities[plant - 1, runs.label - CROP] = 1
-        return Observation(photo, runs.paint(plant, mask.shape), probabilities).scene()
+        return Observation(photo, runs.relabel(plant), mask.shape[::-1], probabilities).scene()
 
     @property
     def size(self) -> tuple[int, int]:
@@ -105,25 +105,42 @@ class Observation:
     """Pieces of vegetation with class probabilities, before any is called crop or weed.
 
     Each piece is one plant. It may be in several parts, such as a loose leaf and its stem, and it
-    may touch other pieces. `pieces` numbers them from 1 on the working grid, and row n - 1 of the
-    other arrays belongs to piece n.
+    may touch other pieces. `runs` number them from 1 on the working `grid`, and row n - 1 of the
+    arrays belongs to piece n.
     """
 
     photo: Photo
-    pieces: NDArray[np.int32]
+    runs: Runs
+    grid: Size
     probabilities: NDArray[np.float32]
     """A column each for crop, grass, broadleaf and untyped weed."""
     stems: NDArray[np.floating] | None = None
     """Rows of (x, y) on the working grid, whose first cell's centre is (0.5, 0.5); or NaN."""
 
+    @classmethod
+    def of_labels(
+        cls,
+        photo: Photo,
+        labels: NDArray[np.integer],
+        probabilities: NDArray[np.float32],
+        stems: NDArray[np.floating] | None = None,
+    ) -> "Observation":
+        """From an image of the working grid that has each piece's number, and 0 elsewhere."""
+        return cls(photo, Runs.of(labels), labels.shape[::-1], probabilities, stems)
+
+    @property
+    def pieces(self) -> NDArray[np.int32]:
+        """Such an image."""
+        return self.runs.paint(self.runs.label, self.grid[::-1])
+
     def scene(self, sensitivity: float = DEFAULT_SENSITIVITY) -> Scene:
         """The pieces as the model alone classes them, in order, less those without pixels."""
-        runs, (height, width) = Runs.of(self.pieces), self.pieces.shape
+        runs, grid = self.runs, self.grid
         plants = Plants.of_runs(
-            runs, (width, height), self.photo.size, self.probabilities, self.stems, sensitivity
+            runs, grid, self.photo.size, self.probabilities, self.stems, sensitivity
         )
         runs = replace(runs, label=np.searchsorted(plants.id, runs.label).astype(np.int32) + 1)
-        return Scene(self.photo, runs, (width, height), plants.numbered())
+        return Scene(self.photo, runs, grid, plants.numbered())
 
     def in_rows(self, crop: Crop = "maize", *, only_maize: bool = False) -> Scene:
         """The scene with its crop rows, and the classes that follow: see `decide_crop`."""

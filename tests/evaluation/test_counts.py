@@ -25,7 +25,7 @@ class Sees(Model):
 
     def observe(self, photo, *, scale=None):
         calls = np.eye(4, dtype=np.float32)[[3 * (name == "weed") for name, *_ in self.plants]]
-        return Observation(photo, numbered(self.plants), calls)
+        return Observation.of_labels(photo, numbered(self.plants), calls)
 
 
 def numbered(plants):

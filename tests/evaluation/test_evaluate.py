@@ -33,7 +33,7 @@ class Scripted(Model):
         numbers = np.arange(1, len(self.plants) + 1) * self.plants.any(axis=1)
         if (shown := photo.rgb[0, 0, 0]) != 255:
             numbers[numbers != shown + 1] = 0
-        return Observation(photo, row_of(numbers).astype(np.int32), self.plants)
+        return Observation.of_labels(photo, row_of(numbers).astype(np.int32), self.plants)
 
     def classify(self, photo):
         return self.plants[photo.rgb[0, 0, 0]]

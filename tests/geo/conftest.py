@@ -75,7 +75,7 @@ class PaintModel(Model):
         codes = (plant * (1 + red + 2 * blue)).astype(np.uint8)
         codes = resize_codes(codes, scaled_size(photo.size, scale or 1))
         scene = Scene.from_mask(Photo(rgb, codes.shape[::-1]), codes)
-        return Observation(photo, scene.labels, scene.plants.probabilities)
+        return Observation.of_labels(photo, scene.labels, scene.plants.probabilities)
 
     def classify(self, photo):
         raise NotImplementedError

@@ -21,7 +21,7 @@ def test_the_table_describes_the_mask_exactly(seed, columns, rows, zoom):
     )
     probabilities = rng.dirichlet(np.ones(4) * 0.4, 5).astype(np.float32)
     size = round(columns * zoom), round(rows * zoom)
-    scene = Observation(photo_of(*size), pieces, probabilities).scene()
+    scene = Observation.of_labels(photo_of(*size), pieces, probabilities).scene()
 
     expected, shown = [], resize_codes(pieces, size)
     for piece in np.unique(pieces[pieces > 0]):
@@ -41,7 +41,7 @@ def test_the_table_describes_the_mask_exactly(seed, columns, rows, zoom):
 def touching_pair():
     pieces = np.array([[1, 1, 2, 2]], np.int32)
     probabilities = np.array([[0.9, 0.1, 0, 0], [0.3, 0.2, 0.5, 0]], np.float32)
-    return Observation(photo_of(4, 1), pieces, probabilities)
+    return Observation.of_labels(photo_of(4, 1), pieces, probabilities)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,11 @@ def test_a_mask_gives_a_plant_for_each_connected_area_of_one_class():
 def test_stems_are_in_the_photos_pixels_and_the_centroid_stands_in():
     pair = touching_pair()
     stems = np.array([[0.5, 0.25], [np.nan, np.nan]])
-    plants = Observation(photo_of(40, 10), pair.pieces, pair.probabilities, stems).scene().plants
+    plants = (
+        Observation.of_labels(photo_of(40, 10), pair.pieces, pair.probabilities, stems)
+        .scene()
+        .plants
+    )
     assert [(row["stem_x"], row["stem_y"]) for row in plants.rows()] == [(5, 2.5), (30, 5)]
     [whole] = plants[::-1].merged(np.zeros(2, int)).rows()
     assert (whole["x"], whole["width"], whole["stem_x"]) == (20, 40, 5)
@@ -99,5 +103,7 @@ def test_stems_are_in_the_photos_pixels_and_the_centroid_stands_in():
 
 def test_type_confidence_is_for_weeds_and_splits_the_doubt():
     chances = [[0.9, 0.1, 0, 0], [0.2, 0.6, 0.2, 0], [0, 0.1, 0.5, 0.4], [0.3, 0, 0, 0.7]]
-    seen = Observation(photo_of(4, 1), np.array([[1, 2, 3, 4]]), np.array(chances, np.float32))
+    seen = Observation.of_labels(
+        photo_of(4, 1), np.array([[1, 2, 3, 4]]), np.array(chances, np.float32)
+    )
     assert [row["type_confidence"] for row in seen.scene().plants.rows()] == [None, 0.75, 0.7, 0.5]

@@ -38,7 +38,7 @@ class Field:
             cv2.circle(pieces, self.places[index], self.radii[index], index + 1, -1)
         self.sown = np.array(self.is_sown)[np.unique(pieces)[1:] - 1]
         photo = Photo(np.full((*pieces.shape, 3), 110, np.uint8), self.size, valid)
-        return Observation(photo, pieces, np.array(self.looks, np.float32))
+        return Observation.of_labels(photo, pieces, np.array(self.looks, np.float32))
 
     def scene(self, crop="maize", only_maize=True, valid=None):
         return self.observation(valid).in_rows(crop, only_maize=only_maize)

@@ -52,7 +52,7 @@ def closed(field, radius, in_one_piece):
     if not in_one_piece:
         return seen
     runs = Runs.of(seen.pieces > 0)
-    return replace(seen, pieces=runs.paint(runs.areas().astype(np.int32), seen.pieces.shape))
+    return replace(seen, runs=runs.relabel(runs.areas()))
 
 
 @pytest.mark.parametrize("in_one_piece", [False, True])

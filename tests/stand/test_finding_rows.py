@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from weedscout.runs import Runs
 from weedscout.stand.find import rows_in_mosaic
 from weedscout.tiling import cut_tiles
 
@@ -93,7 +92,7 @@ def test_the_rows_of_a_mosaic_do_not_depend_on_its_tiles(field):
     drawn = field(size).sow_rows(
         range(60, 1500, 76), range(5, 1300, 18), lambda x, y: (x + y / 40, y)
     )
-    runs = Runs.of(drawn.scatter(300).observation().pieces)
+    runs = drawn.scatter(300).observation().runs
     whole = rows_in_mosaic([runs], size, size, 10)
     tiled = rows_in_mosaic(
         (runs.within(each.core) for each in cut_tiles(size, 256, 0)), size, size, 10

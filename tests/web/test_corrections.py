@@ -33,7 +33,7 @@ def seen(*boxes, size=SIZE, grid=SIZE, numbers=None, stems=None):
         pieces[top:bottom, left:right] = numbers[index] if numbers else index + 1
     probabilities = np.tile(np.float32([0.3, 0.6, 0.1, 0]), (len(boxes), 1))
     photo = Photo(np.zeros((1, 1, 3), np.uint8), size)
-    return Observation(photo, pieces, probabilities, stems and np.array(stems, float))
+    return Observation.of_labels(photo, pieces, probabilities, stems and np.array(stems, float))
 
 
 def result_of(observation, *corrections, sensitivity=0.5):

@@ -23,7 +23,7 @@ from weedscout.aerial.resolution import USUAL_PROMISE, Promise
 from weedscout.errors import PhotoError
 from weedscout.files import atomic, cannot_write, confirm_room
 from weedscout.images.bands import BandNames
-from weedscout.photo import Photo
+from weedscout.photo import Photo, soil_in_gaps
 from weedscout.tiling import Window
 
 GDAL_CACHE_BYTES = 128 * 2**20
@@ -34,8 +34,6 @@ DRIVERS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".webp
 BLANK_LEVELS = 2
 BLANK_PX = 15
 """A pure black or white area this wide is no data, whatever the file says."""
-SOIL_COLOUR = (120, 105, 88)
-"""What the model sees in place of no data, so that hidden pixels cannot sway it."""
 
 
 @dataclass(frozen=True)
@@ -136,10 +134,9 @@ class Mosaic:
         blank, is_data = _blank(rgb), valid == 255
         if is_data.all() and not blank.any():
             return Photo(rgb, window[2:]), blank
-        gaps = blank | ~is_data
-        cv2.copyTo(np.full_like(rgb, SOIL_COLOUR), gaps.view(np.uint8), rgb)
+        shown = is_data & ~blank
         # Compression leaves a thin blank fringe around a declared border.
-        return Photo(rgb, window[2:], ~gaps), _wide_parts(blank & is_data)
+        return Photo(soil_in_gaps(rgb, shown), window[2:], shown), _wide_parts(blank & is_data)
 
     def _resampled(self, source: DatasetReader, window: Window) -> list[NDArray[np.uint8]]:
         """Colours and validity: averaged over whole boxes of pixels, then interpolated."""

@@ -47,12 +47,12 @@ def observe_tile(mosaic: Mosaic, tile: Tile, model: Model) -> Arrays:
         valid = data if seen.photo.valid is None else seen.photo.valid
         if seen.photo.unjudged:
             lost[seen.photo.unjudged.fault] = np.count_nonzero(data[core] & ~valid[core])
-        pieces = seen.pieces if valid.all() else seen.pieces * valid
+        runs = seen.runs if valid.all() else Runs.of(seen.pieces * valid)
         stems = np.full((len(seen.probabilities), 2), np.nan) if seen.stems is None else seen.stems
         rows, columns = tile.core.slices(overview_scale(mosaic.size))
         slot = (columns.stop - columns.start, rows.stop - rows.start)
         result = {
-            "runs": Runs.of(pieces).moved(*corner).table(),
+            "runs": runs.moved(*corner).table(),
             "probabilities": seen.probabilities,
             "stems": stems + corner,
             "gaps": Runs.of(~valid[core]).moved(*tile.core[:2]).table(),

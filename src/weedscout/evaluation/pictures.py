@@ -25,7 +25,7 @@ class PictureGuess:
         if isinstance(model, RegionModel):
             return cls(model.classify(photo))
         seen = model.observe(photo)
-        area = np.bincount(seen.pieces.ravel(), minlength=len(seen.probabilities) + 1)[1:]
+        area = np.bincount(seen.runs.label - 1, seen.runs.length, len(seen.probabilities))
         return cls((area @ seen.probabilities / max(1, area.sum())).astype(np.float32), seen)
 
     def call(self, sensitivity: float) -> int:

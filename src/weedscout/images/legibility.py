@@ -122,12 +122,10 @@ def _fills(cell: _Measures, hue: _Hues, counted: Cells) -> Cells:
 
 def _faults(measures: _Measures, hues: _Hues, counted: Cells) -> NDArray[np.uint8]:
     """For the square that ends in each cell, 0 or its fault's number in FAULTS, from 1."""
-    count = _square_sums(counted)
-
-    def mean(cells: Cells) -> Cells:
-        return _square_sums(cells * counted) / count.clip(1)
-
-    tests = _tests(_Measures(*map(mean, measures)), _is_tinted(_Hues(*map(mean, hues))))
+    sums = _square_sums(np.array([counted, *measures, *hues]) * counted)
+    count, means = sums[0], sums[1:] / sums[0].clip(1)
+    tinted = _is_tinted(_Hues(*means[len(measures) :]))
+    tests = _tests(_Measures(*means[: len(measures)]), tinted)
     faults = np.select(list(tests.values()), [FAULTS.index(name) + 1 for name in tests])
     least = min(LEAST_CELLS, np.minimum(counted.shape, SQUARE_CELLS).prod())
     return (faults * (count >= least)).astype(np.uint8)
@@ -186,12 +184,16 @@ def _grain(grey: Cells) -> tuple[Cells, Cells]:
 
 def _hues(rgb: Rgb) -> _Hues:
     """From blocks of 4 px, as the rounding of single pixels would pass for colour."""
-    rows, columns = (side // CELL_PX for side in rgb.shape[:2])
-    strips = rgb.reshape(rows, CELL_PX, -1, 3)[:, :4].astype(np.float32).reshape(4 * rows, -1, 3)
-    red, green, blue = cv2.split(_shrunk(strips, 4))
+    strips = rgb.reshape(len(rgb) // CELL_PX, CELL_PX, -1, 3)[:, :4].sum(axis=1, dtype=np.uint16)
+    red, green, blue = (_fours(each) / 4 for each in cv2.split(strips.astype(np.float32)))
     light, red, blue = (red + green + blue) / 3, red - green, blue - green
     planes = (light, red, blue, light * light, red * light, blue * light, red**2 + blue**2)
-    return _Hues(*(cv2.resize(p, (columns, rows), interpolation=cv2.INTER_AREA) for p in planes))
+    return _Hues(*map(_fours, planes))
+
+
+def _fours(plane: Cells) -> Cells:
+    """The mean of each four values along the rows."""
+    return (plane[:, ::4] + plane[:, 1::4] + plane[:, 2::4] + plane[:, 3::4]) / 4
 
 
 def _is_tinted(square: _Hues) -> NDArray[np.bool_]:
@@ -207,12 +209,15 @@ def _kernel(side: int) -> NDArray[np.uint8]:
     return np.ones((side, side), np.uint8)
 
 
-def _square_sums(cells: Cells) -> Cells:
-    """The sum over the square that ends in each cell, also for squares that overhang the end."""
-    last = SQUARE_CELLS - 1
-    padded = np.pad(cells.astype(np.float64), (0, last))
-    size, anchor = (SQUARE_CELLS, SQUARE_CELLS), (last, last)
-    return cv2.boxFilter(padded, -1, size, None, anchor, False, cv2.BORDER_CONSTANT)
+def _square_sums(planes: Cells) -> Cells:
+    """The sums over the square that ends in each cell, also for squares that overhang the end."""
+    last, (count, rows, columns) = SQUARE_CELLS - 1, planes.shape
+    padded = np.zeros((count, rows + last, columns + last))
+    padded[:, :rows, :columns] = planes
+    # The padding keeps the planes apart, so they are filtered as one.
+    column, size = padded.reshape(-1, columns + last), (SQUARE_CELLS, SQUARE_CELLS)
+    sums = cv2.boxFilter(column, -1, size, None, (last, last), False, cv2.BORDER_CONSTANT)
+    return sums.reshape(padded.shape)
 
 
 def _whole_cells(pixels: NDArray[np.uint8]) -> NDArray[Any]:

@@ -19,6 +19,7 @@ from weedscout.models.file import ModelInfo, model_bytes
 from weedscout.models.runtime import Network
 from weedscout.photo import Photo, Unjudged
 from weedscout.plants import DEFAULT_SENSITIVITY
+from weedscout.runs import Runs
 from weedscout.scene import Observation, Scene
 from weedscout.stand.crop import Crop, Sowing
 
@@ -101,13 +102,16 @@ class Model(ABC):
         working = self.info.scale_for(photo.size) if scale is None else scale
         size = scaled_size(photo.size, min(1.0, working))
         valid = None if photo.valid is None else resize_codes(photo.valid, size)
-        verdict = judge(resize_rgb(photo.rgb, size), valid)
+        rgb = resize_rgb(photo.rgb, size)
+        verdict = judge(rgb, valid)
         if verdict.share > HOPELESS_SHARE or not (valid is None or valid.any()):
             unjudged = Unjudged(1.0, verdict.fault or "it is transparent")
             photo = replace(photo, valid=np.zeros(photo.rgb.shape[:2], bool), unjudged=unjudged)
             no_pieces = np.zeros((0, len(PLANT_CODES)), np.float32)
-            return Observation(photo, np.zeros(size[::-1], np.int32), no_pieces)
-        if verdict.fault is None or verdict.legible is None:
+            return Observation(photo, Runs.join([]), size, no_pieces)
+        if verdict.legible is None:
+            return replace(self.observe(replace(photo, rgb=rgb), scale=scale), photo=photo)
+        if verdict.fault is None:
             return self.observe(photo, scale=scale)
         legible = resize_codes(verdict.legible, (photo.rgb.shape[1], photo.rgb.shape[0]))
         photo = replace(photo, valid=legible, unjudged=Unjudged(verdict.share, verdict.fault))

@@ -15,7 +15,7 @@ def find_parts(maps: Maps, merging: Merging | None) -> Runs:
     height, width = maps.plant.shape
     crop, grass = maps.kind > 0
     cells = np.where(crop, np.uint8(CROP), np.where(grass, np.uint8(GRASS), np.uint8(BROADLEAF)))
-    codes = cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_NEAREST)
+    codes = cv2.resize(cells, None, fx=CELL, fy=1, interpolation=cv2.INTER_NEAREST).repeat(CELL, 0)
     runs = Runs.of(codes[:height, :width] * maps.plant)
     touching = runs.touching()
     part = areas_of(runs.label, touching)
@@ -24,12 +24,12 @@ def find_parts(maps: Maps, merging: Merging | None) -> Runs:
         totals = np.column_stack([np.bincount(part, each) for each in sums]).astype(float)
         owner = _merge_unsure(totals, _neighbours(part[touching], totals[:, 0]), merging)
         part = np.unique(owner, return_inverse=True)[1][part]
-    return runs.relabel(part + 1)
+    return runs.relabel(part + 1).joined()
 
 
 def are_plants(pieces: Runs, maps: Maps, specks: Specks) -> NDArray[np.bool_]:
     """Which pieces are more than specks."""
-    area = np.bincount(pieces.label - 1, pieces.length)
+    area = pieces.pixel_counts()
     sureness = pieces.means(sum_along(pieces, maps.sureness[None]))[:, 0]
     return np.asarray((area >= specks.least_px) & (sureness >= specks.least_sureness))
 
@@ -49,17 +49,17 @@ def measure_pieces(pieces: Runs) -> tuple[NDArray[np.float64], NDArray[np.float6
 
 def sum_along(runs: Runs, cells: NDArray[np.float32]) -> NDArray[np.float64]:
     """The sums of (channels, rows, columns) cell values over the pixels of each run."""
-    channels, _, columns = cells.shape
-    first, last = runs.column // CELL, (runs.end - 1) // CELL
-    row_start = runs.row // CELL * columns
-    running = cells.cumsum(axis=2).reshape(channels, -1)
-    values = cells.reshape(channels, -1)
-    head, tail = row_start + first, row_start + last
-    return (
-        CELL * (running.take(tail, axis=1) - running.take(head, axis=1))
-        + values.take(head, axis=1) * (CELL * (first + 1) - runs.column)
-        - values.take(tail, axis=1) * (CELL * (last + 1) - runs.end)
-    )
+    row, ends = runs.row // CELL, np.array([runs.column, runs.end])
+    column = np.minimum(ends // CELL, cells.shape[2] - 1)
+    at, into = row.astype(np.intp) * cells.shape[2] + column, ends - CELL * column
+    sums = np.empty((len(cells), len(row)))
+    for plane, along in zip(cells, sums, strict=True):
+        # Several times faster than a cumulative sum.
+        corner = cv2.integral(plane, sdepth=cv2.CV_64F).ravel()
+        before = corner.take(at + row + cells.shape[2] + 1) - corner.take(at + row)
+        start, end = CELL * before + into * plane.take(at)
+        along[:] = end - start
+    return sums
 
 
 def _neighbours(contacts: NDArray[np.intp], area: NDArray[np.float64]) -> NDArray[np.intp]:

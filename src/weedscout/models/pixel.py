@@ -22,13 +22,12 @@ from weedscout.models.second_look import far_share, look_from_afar
 from weedscout.models.stems import tie_to_stems
 from weedscout.models.steps import Calibration, Steps, TypeDoubt
 from weedscout.models.traits import describe_pieces
-from weedscout.photo import Photo
+from weedscout.photo import Photo, soil_in_gaps
 from weedscout.runs import Runs
 from weedscout.scene import Observation
 
 NOT_A_PLANT_LOGIT = -4.0
 """Until a lesson says otherwise, whatever the network outlines is a plant."""
-_NO_DATA_COLOUR = (120, 105, 90)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +65,13 @@ class PixelModel(Model):
         reading = self.look(photo, scale=scale)
         is_plant = reading.logits[:, 2] < 0
         pieces = keep_pieces(reading.pieces, is_plant)
-        labels = pieces.paint(pieces.label, reading.maps.plant.shape)
         stems = None if reading.stems is None else reading.stems[is_plant]
         logits, calibration = reading.logits[is_plant, :2], self.steps.calibration
         if calibration and calibration.px_per_odds:
-            most = np.log1p(np.bincount(pieces.label - 1, pieces.length) / calibration.px_per_odds)
+            most = np.log1p(pieces.pixel_counts() / calibration.px_per_odds)
             logits = logits.clip(-most[:, None], most[:, None])
-        return Observation(photo, labels, self._probabilities(logits), stems)
+        grid = reading.maps.plant.shape[::-1]
+        return Observation(photo, pieces, grid, self._probabilities(logits), stems)
 
     def look(self, photo: Photo, *, scale: float | None = None) -> Reading:
         """Everything that `observe` works from."""
@@ -86,16 +85,17 @@ class PixelModel(Model):
             kept = are_plants(pieces, maps, steps.specks)
             pieces, stems = keep_pieces(pieces, kept), None if stems is None else stems[kept]
 
-        places, lengths = measure_pieces(pieces)
         kind = pieces.means(sum_along(pieces, maps.kind))
         if steps.second_look:
-            share = far_share(pieces, lengths, steps.second_look)[:, None]
+            share = far_share(pieces, measure_pieces(pieces)[1], steps.second_look)[:, None]
             kind += share * (pieces.means(sum_along(pieces, far)) - kind)
         if steps.calibration:
-            kind = calibrated(kind, np.bincount(pieces.label - 1, pieces.length), steps.calibration)
+            kind = calibrated(kind, pieces.pixel_counts(), steps.calibration)
         if steps.rows:
             size = (rgb.shape[1], rgb.shape[0])
-            kind[:, 0] += row_support(places, lengths, sigmoid(kind[:, 0]), size, steps.rows)
+            kind[:, 0] += row_support(
+                *measure_pieces(pieces), sigmoid(kind[:, 0]), size, steps.rows
+            )
         logits = np.column_stack([kind, np.full(len(kind), NOT_A_PLANT_LOGIT)])
         reading = Reading(rgb, maps, pieces, logits, stems)
         if len(logits):
@@ -114,10 +114,10 @@ class PixelModel(Model):
         if photo.valid is None:
             return rgb, run_network(self.network, rgb)
         whole = cv2.resize(photo.valid * np.uint8(255), size, interpolation=cv2.INTER_AREA)
-        # The colour of soil, since a black edge would distract the network.
-        rgb = np.where((whole == 255)[..., None], rgb, np.array(_NO_DATA_COLOUR, np.uint8))
+        is_data = whole == 255
+        rgb = soil_in_gaps(rgb, is_data)
         maps = run_network(self.network, rgb)
-        maps.plant[whole < 255] = 0
+        maps.plant[:] &= is_data
         return rgb, maps
 
     def _probabilities(self, logits: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -57,7 +57,7 @@ class RegionModel(Model):
 
     def observe(self, photo: Photo, *, scale: float | None = None) -> Observation:
         regions = self.finder.find(photo, scale)
-        return Observation(photo, regions.labels, self.classify_regions(regions))
+        return Observation.of_labels(photo, regions.labels, self.classify_regions(regions))
 
     def classify(self, photo: Photo) -> NDArray[np.float32]:
         """For a picture of one plant: the probabilities of crop, grass, broadleaf and weed.

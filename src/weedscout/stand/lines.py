@@ -154,4 +154,6 @@ class _Marks(NamedTuple):
 
 def weighted_median(values: NDArray[Any], weights: NDArray[Any]) -> float:
     """The value below which half of the weight lies."""
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
+    order = np.argsort(values)
+    below = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(below, below[-1] / 2)]])

@@ -23,18 +23,13 @@ _MOST_SLOPE = 0.12
 _NEIGHBOURS = np.array([-1, 0, 1])
 
 
-def cells_of(runs: Runs, side: int) -> Runs:
-    """Runs cut at the edges of square cells. Their rows and columns are now those of the cells."""
-    bits = runs.cut(side)
-    return Runs(bits.row // side, bits.column // side, bits.length, bits.label)
-
-
 def cover_of(parts: Iterable[Runs], grid: tuple[int, int], side: int) -> NDArray[np.uint16]:
     """The pixels of vegetation in each square cell, given the runs of all parts of a grid."""
     cover = np.zeros((-(-grid[1] // side), -(-grid[0] // side)), np.uint16)
     for runs in parts:
-        cells = cells_of(runs, side)
-        np.add.at(cover, (cells.row, cells.column), cells.length.astype(np.uint16))
+        bits = runs.cut(side)
+        cell = (bits.row // side).astype(np.intp) * cover.shape[1] + bits.column // side
+        np.add.at(cover.ravel(), cell, bits.length.astype(np.uint16))
     return cover
 
 

@@ -87,7 +87,8 @@ class Tracker:
                 index, time_s, scene.plants, scene, nobody, pilot.blind(photo), arrived
             )
         if self.crop == "none":
-            fallow = Observation(photo, scene.labels, scene.plants.probabilities).in_rows("none")
+            pieces = Observation(photo, scene.runs, scene.grid, scene.plants.probabilities)
+            fallow = pieces.in_rows("none")
             plants = scene.plants.classed(self.sensitivity, fallow.plants.probabilities)
             scene = replace(scene, plants=plants)
         place = self._ground.locate(photo.rgb)

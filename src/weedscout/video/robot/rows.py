@@ -105,7 +105,7 @@ class RowKeeper:
         pieces, to_ground = _from_above(trail, view)
         height, width = pieces.shape
         ground = Photo(np.zeros((1, 1, 3), np.uint8), (width, height))
-        seen = Observation(ground, pieces, trail.looks()).in_rows(
+        seen = Observation.of_labels(ground, pieces, trail.looks()).in_rows(
             self._crop, only_maize=self._only_maize
         )
         lines, row = seen.lines, seen.plants.row

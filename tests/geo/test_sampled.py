@@ -9,6 +9,7 @@ from weedscout.classes import GRASS
 from weedscout.geo.export import write_prescription
 from weedscout.geo.prescription import SprayOptions, prescribe
 from weedscout.geo.survey import Missed
+from weedscout.geo.surveyed_image import Footprint
 
 FIELD = shapely.box(0, 0, 200, 160)
 PATCH = shapely.Point(50, 50).buffer(35)
@@ -48,6 +49,15 @@ def test_weeds_that_no_neighbour_foretells_get_the_field_sprayed(site, flight):
 
 def test_without_the_flag_unseen_ground_is_sprayed(site, flight):
     assert sprayed(site, flight, replace(OPTIONS, sampled=False)).covers(FIELD)
+
+
+def test_the_flag_is_suggested_for_many_photos_that_show_little(site, flight):
+    def notes(photos):
+        shots = [Footprint("a", each, (0, 0), "", 4) for each in flight.ground.geoms]
+        survey = replace(flight, footprints=shots[:photos])
+        return " ".join(prescribe(survey, SprayOptions(200, cell=5), site.degrees(FIELD)).notes())
+
+    assert "try --sampled" in notes(64) and "--sampled" not in notes(1)
 
 
 def test_the_ground_of_a_failed_photo_is_not_estimated(site, flight):

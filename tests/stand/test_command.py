@@ -6,10 +6,15 @@ import pytest
 import rasterio
 import shapely
 from PIL import Image
+from rich.console import Console
 
 from weedscout import load_model
+from weedscout.batch import Outcome, RunReport
 from weedscout.classes import CROP
+from weedscout.cli.results import print_report
+from weedscout.images.find import Input
 from weedscout.images.read import read_photo
+from weedscout.stand.rows import Stand
 from weedscout.synthetic.field import draw_field
 from weedscout.synthetic.soil import draw_soil
 
@@ -40,6 +45,22 @@ def test_a_photo_without_gps_gets_its_stand_from_the_row_spacing(run, plot, tmp_
         own = [each for each in plants if (each["row"], each["class"]) == (row["row"], "crop")]
         assert len(own) == int(row["plants"])
         assert row["row_spacing_m"] == "0.76" and 50_000 < int(row["plants_per_ha"]) < 130_000
+
+
+@pytest.mark.parametrize(
+    ("stands", "line"),
+    [
+        ([(2, 90, 1, 5.0, 70_000.0), (2, 4, 0, 2.0, 30_000.0)], "4.7 plants a metre, 66,000 a"),
+        ([(1, 90, 1, 5.0, None), (2, 4, 0, 2.0, 200_000.0)], "1 gap, 4.7 plants a metre. See"),
+        ([(7, 0, 0, None, None)], "7 rows, with no separate crop plants"),
+    ],
+)
+def test_the_stand_of_a_run_goes_by_the_length_of_its_rows(capsys, tmp_path, stands, line):
+    photo = Input(tmp_path / "a.jpg", "a.jpg", "a")
+    zeros = dict.fromkeys(("crop", "grass", "broadleaf"), 0)
+    outcomes = tuple(Outcome(photo, (9, 9), zeros, zeros, stand=Stand(*each)) for each in stands)
+    print_report(RunReport(outcomes, 0, None), tmp_path, Console())
+    assert line in capsys.readouterr().out
 
 
 def test_the_command_and_the_library_agree(run, model, data, tmp_path):

@@ -16,6 +16,7 @@ from weedscout.errors import require_between
 from weedscout.geo.tangent_plane import Floats
 from weedscout.grid import resize_rgb, scaled_size
 from weedscout.photo import Photo
+from weedscout.sentences import joined
 
 DICTIONARY = cv2.aruco.DICT_5X5_1000
 MARKER_MM, MARGIN_MM = 63, 13
@@ -80,7 +81,7 @@ def find_quadrat(photo: Photo) -> tuple[GroundScale | None, str | None]:
     if abs(_lengths(homography, markers).mean() - 1) > FITTED_TO_PAGE:
         doubts.append(f"its frame is not {size}, or the markers were not printed at actual size")
     seen = _within(_moved(corners, np.linalg.inv(homography).astype(float)), photo.size)
-    return GroundScale.of("quadrat", homography, seen), "; ".join(doubts) or None
+    return GroundScale.of("quadrat", homography, seen), joined(*doubts)
 
 
 @cache

@@ -14,6 +14,7 @@ from weedscout.images.read import photo_size, read_photo
 from weedscout.models import Model
 from weedscout.photo import Photo
 from weedscout.scene import Scene
+from weedscout.sentences import joined
 from weedscout.stand.crop import Crop
 
 NO_ROWS_FOR_SCALE = "--row-spacing gave no scale, as it shows no two rows side by side"
@@ -67,7 +68,7 @@ def observe_photo(
     if scale is None:
         first = look(photo, None)
         if not (row_spacing and (spacing_px := first.lines.spacing)):
-            return Sight(first, None, _joined(*remarks, NO_ROWS_FOR_SCALE if row_spacing else None))
+            return Sight(first, None, joined(*remarks, NO_ROWS_FOR_SCALE if row_spacing else None))
         scale = GroundScale.from_above("row spacing", size, 1000 * row_spacing / spacing_px)
 
     working = promise.scale_for(model.info, size, scale.middle_mm_per_px)
@@ -83,8 +84,4 @@ def observe_photo(
     scale = replace(scale.without_gaps(seen.photo), smallest_weed_cm=smallest)
     if not scale.area_m2:
         raise PhotoError(f"{path}: none of the ground that counts can be judged")
-    return Sight(scale.confine(seen), scale, _joined(*remarks))
-
-
-def _joined(*remarks: str | None) -> str | None:
-    return "; ".join(filter(None, remarks)) or None
+    return Sight(scale.confine(seen), scale, joined(*remarks))

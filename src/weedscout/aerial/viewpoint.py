@@ -16,6 +16,7 @@ from weedscout.geo import require_geo
 from weedscout.images.read import photo_size
 from weedscout.models import Model
 from weedscout.scene import Scene
+from weedscout.sentences import joined
 
 if TYPE_CHECKING:
     from weedscout.geo.surveyed_image import SurveyedImage
@@ -47,8 +48,7 @@ class Viewpoint:
     @property
     def remark(self) -> str | None:
         """What a table of photos says about this one's place."""
-        parts = [self.note and f"not placed: {self.note}", self.doubt]
-        return "; ".join(filter(None, parts)) or None
+        return joined(self.note and f"not placed: {self.note}", self.doubt)
 
     def place(self, name: str, scene: Scene) -> "SurveyedImage | None":
         """The plants on the ground. Ground seen too coarsely does not count as surveyed."""

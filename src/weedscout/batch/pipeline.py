@@ -19,6 +19,7 @@ from weedscout.geo import require_geo
 from weedscout.images.bands import COLOURS
 from weedscout.images.find import Input
 from weedscout.progress import Progress
+from weedscout.sentences import joined
 from weedscout.stand.crop import Sowing
 from weedscout.video import Rig, Stall, TrackedFrame, detect_video
 
@@ -98,7 +99,7 @@ class Pipeline:
             result.size,
             tally.counts,
             tally.cover,
-            _joined(result.unjudged, result.remark, result.crop_note, tally.note),
+            joined(result.unjudged, result.remark, result.crop_note, tally.note),
             stand=result.rows.overall(),
             density=tally.density,
             date=task.view.date,
@@ -144,7 +145,7 @@ class Pipeline:
             result.size,
             tally.counts,
             tally.cover,
-            _joined(missed, result.crop_note, tally.note),
+            joined(missed, result.crop_note, tally.note),
             stand=result.rows.overall(),
             density=tally.density,
             date=date_in(result.placed.flight),
@@ -169,7 +170,7 @@ class Pipeline:
                 progress=self.progress,
             )
         self.stopped = result.stopped
-        note = _joined(*result.notes)
+        note = joined(*result.notes)
         if result.error or result.stopped:
             self.folder.note_failure(task)
         error = result.error and task.cause_of(result.error)
@@ -184,7 +185,3 @@ class Pipeline:
 
 
 _NOT_REACHED = PhotoError("not read, as the run was stopped")
-
-
-def _joined(*notes: str | None) -> str | None:
-    return "; ".join(filter(None, notes)) or None

@@ -8,7 +8,8 @@ from rich import box
 from rich.table import Column, Table
 
 from weedscout.cli.common import Output, out, tell_of_earlier
-from weedscout.errors import WeedscoutError, require_extra
+from weedscout.cli.field import BoundaryFile, FieldNames, Flights, check_field
+from weedscout.errors import require_extra
 from weedscout.geo import require_geo
 from weedscout.geo.options import SprayOptions, Threshold
 from weedscout.geo.terminals import Terminal, terminal_names
@@ -22,14 +23,8 @@ def prescribe(
     detections: Annotated[Path, typer.Argument(help="The folder that detect wrote.")],
     rate: Annotated[float, typer.Option(help="Where spraying, in --units.")],
     output: Output,
-    boundary: Annotated[
-        Path | None,
-        typer.Option(help="The field, as GeoJSON, KML or a shapefile. Nothing outside is sprayed."),
-    ] = None,
-    field: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="The field to use, if the boundary file holds several."),
-    ] = None,
+    boundary: BoundaryFile = None,
+    field: FieldNames = None,
     cell: Annotated[
         float, typer.Option(metavar="METRES", help="The width of a cell: one boom section.")
     ] = SprayOptions.cell,
@@ -57,10 +52,7 @@ def prescribe(
     min_confidence: Annotated[
         float, _weeds_option("0..1", "Leave weeds that the model is less sure of.")
     ] = SprayOptions.min_confidence,
-    flight: Annotated[
-        list[str] | None,
-        _weeds_option("DATE", "Use only the images of this day, or the orthomosaic of this name."),
-    ] = None,
+    flight: Flights = None,
     sampled: Annotated[
         bool,
         typer.Option("--sampled", help="Estimate the weeds between spot photos. Needs --boundary."),
@@ -98,8 +90,7 @@ def prescribe(
         sampled=sampled,
         units=units.lower(),
     )
-    if field and boundary is None:
-        raise WeedscoutError("--field picks from a file, so it needs --boundary")
+    check_field(boundary, field)
     require_geo()
     require_extra("geo", "matplotlib", "jinja2")
     from weedscout.geo import prescription

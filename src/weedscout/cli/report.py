@@ -8,8 +8,9 @@ from rich import box
 from rich.table import Column, Table
 
 from weedscout.cli.common import Output, out, tell_of_earlier
+from weedscout.cli.field import BoundaryFile, FieldNames, Flights, check_field
 from weedscout.cli.results import printable
-from weedscout.errors import WeedscoutError, require_report
+from weedscout.errors import require_report
 from weedscout.geo import require_geo
 
 if TYPE_CHECKING:
@@ -22,18 +23,9 @@ def report(
         Path, typer.Argument(help="The folder that detect wrote, or a project of the web page.")
     ],
     output: Output,
-    boundary: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The field, as GeoJSON, KML or a shapefile."),
-    ] = None,
-    field: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="The field to use, if the boundary file holds several."),
-    ] = None,
-    flight: Annotated[
-        list[str] | None,
-        typer.Option(metavar="DATE", help="Use only the images of this day, or this orthomosaic."),
-    ] = None,
+    boundary: BoundaryFile = None,
+    field: FieldNames = None,
+    flight: Flights = None,
     plots: Annotated[
         Path | None,
         typer.Option(
@@ -49,8 +41,7 @@ def report(
     ] = None,
 ) -> None:
     """Write a scouting report and, with --plots, the tables of a trial."""
-    if field and boundary is None:
-        raise WeedscoutError("--field picks from a file, so it needs --boundary")
+    check_field(boundary, field)
     require_report()
     from weedscout.project.store import DATABASE
     from weedscout.scouting import read_findings, read_plots, write_report

@@ -11,6 +11,7 @@ from rich.table import Table
 from weedscout.aerial.tally import Density
 from weedscout.batch import Outcome, RunReport
 from weedscout.cli.common import complain, err, tell_of_earlier
+from weedscout.sentences import counted, listed
 from weedscout.stand.rows import Stand
 
 MOST_ROWS = 12
@@ -41,8 +42,7 @@ def print_report(report: RunReport, output: Path, console: Console) -> None:
     if len(noted) > MOST_ROWS:
         lines.append(f"summary.csv has {len(noted) - MOST_ROWS} more notes.")
     if videos := report.passed_over:
-        more = f" and {len(videos) - 1} more" if len(videos) > 1 else ""
-        lines.append(f"Passed over {videos[0]}{more}: give a video by its own name.")
+        lines.append(f"Passed over {listed(videos, 1)}: give a video by its own name.")
     if report.failures:
         lines.append(f"{len(report.failures)} of {len(report.outcomes)} inputs failed.")
     kept = f"The earlier results in {output} were left as they are."
@@ -67,15 +67,24 @@ def _stand(stands: list[Stand]) -> list[str]:
     """A line on the crop rows, if there are any."""
     if not stands:
         return []
-    totals = {
-        name: sum(getattr(each, name) for each in stands) for name in ("rows", "plants", "gaps")
-    }
-    parts = [f"{count:,} {name[: -1 if count == 1 else None]}" for name, count in totals.items()]
-    if per_m := [each.plants_per_m for each in stands if each.plants_per_m]:
-        parts.append(f"{fmean(per_m):.1f} plants a metre")
-    if per_ha := [each.plants_per_ha for each in stands if each.plants_per_ha]:
-        parts.append(f"{round(fmean(per_ha), -2):,.0f} a hectare")
+    rows = counted(sum(each.rows for each in stands), "row")
+    if not (plants := sum(each.plants for each in stands)):
+        return [f"Stand: {rows}, with no separate crop plants to count."]
+    parts = [rows, counted(plants, "plant"), counted(sum(each.gaps for each in stands), "gap")]
+    if per_m := _along_rows(stands, "plants_per_m"):
+        parts.append(f"{per_m:.1f} plants a metre")
+    if per_ha := _along_rows(stands, "plants_per_ha"):
+        parts.append(f"{round(per_ha, -2):,.0f} a hectare")
     return [f"Stand: {', '.join(parts)}. See rows.csv and gaps.csv."]
+
+
+def _along_rows(stands: list[Stand], figure: str) -> float | None:
+    """A mean over the length of the rows, if most of that length has the figure."""
+    metres = [(each.plants / each.plants_per_m, each) for each in stands if each.plants_per_m]
+    known = [(getattr(each, figure), length) for length, each in metres if getattr(each, figure)]
+    if sum(length for _, length in known) <= sum(length for length, _ in metres) / 2:
+        return None
+    return fmean(*zip(*known, strict=True))
 
 
 def _table(outcomes: list[Outcome], console: Console) -> Table:

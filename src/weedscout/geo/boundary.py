@@ -10,6 +10,7 @@ import shapely
 from weedscout.geo.boundary_files import Feature, read_features
 from weedscout.geo.field import require_overlap
 from weedscout.geo.survey import MapError
+from weedscout.sentences import listed
 
 NEARLY_ALL = 0.9
 SLIVER = 0.05
@@ -46,7 +47,7 @@ class Boundary:
             outline = drawn - shapely.union_all([each.area for each in holes]) if holes else drawn
             if outline.area < drawn.area / 2:
                 raise MapError(
-                    f"most of the field is covered by {_listed(holes)}; "
+                    f"most of the field is covered by {listed(holes)}; "
                     "name each that is to be sprayed with --field"
                 )
         except MapError as error:
@@ -55,9 +56,9 @@ class Boundary:
         if drawn.area < 0.9999 * shapely.union_all([each.area for each in picked]).area:
             notes.append("A part of the boundary that lies inside another is left as a hole.")
         if len(picked) > 1 and not fields:
-            notes.append(f"Each of these is taken for a field: {_listed(picked)}.")
+            notes.append(f"Each of these is taken for a field: {listed(picked)}.")
         if holes:
-            notes.append(f"Left out of the field, unless named with --field: {_listed(holes)}.")
+            notes.append(f"Left out of the field, unless named with --field: {listed(holes)}.")
         names = [each.feature.names[0] for each in picked if each.feature.names]
         return cls(outline, ", ".join(dict.fromkeys(names)) or path.stem, tuple(notes))
 
@@ -115,7 +116,7 @@ def _picked(shapes: list[_Shape], fields: Sequence[str]) -> list[_Shape]:
     for field in fields:
         named = [each for each in shapes if each.is_called(field)]
         if len(named) != 1:
-            options = _listed(named or shapes)
+            options = listed(named or shapes)
             raise MapError(f"'{field}' names {len(named)} fields; choose from {options}")
         picked += named
     return picked
@@ -140,7 +141,7 @@ def _all_of(shapes: list[_Shape], surveyed: shapely.Geometry | None) -> list[_Sh
         if share.min() < 0.5:
             flown = [f"{share[i]:.0%} of {shapes[i]}" for i in np.argsort(-share)]
             raise MapError(
-                f"it holds {len(shapes)} fields, and the flight covers {_listed(flown)}; "
+                f"it holds {len(shapes)} fields, and the flight covers {listed(flown)}; "
                 "name each one to spray with --field"
             )
     return shapes
@@ -172,7 +173,3 @@ def _reaches_into(one: shapely.Geometry, other: shapely.Geometry) -> bool:
 
 def _filled(area: shapely.Geometry) -> shapely.Geometry:
     return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(area))))
-
-
-def _listed(items: Sequence[object]) -> str:
-    return ", ".join(map(str, items[:10])) + (", ..." if len(items) > 10 else "")

@@ -10,10 +10,10 @@ import shapely
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.survey import Coverage, MapError, Survey
 from weedscout.geo.surveyed_image import Footprint
+from weedscout.sentences import listed
 
 SAME_GROUND = 0.25
 """Flights that share less of the smaller one are parts of one job."""
-MOST_NAMED = 10
 
 
 def flight_names(footprints: Sequence[Footprint]) -> list[str]:
@@ -83,8 +83,3 @@ def only_flights(survey: Survey, flights: Sequence[str]) -> Survey:
     ground = shapely.MultiPolygon(list(polygons_of(survey.ground & coverage.ground())))
     weeds = replace(weeds, counted=counted, image=image)
     return replace(survey, weeds=weeds, ground=ground, footprints=footprints)
-
-
-def listed(flights: Sequence[str]) -> str:
-    """Their names, for a message."""
-    return ", ".join(flights[:MOST_NAMED]) + (", ..." if len(flights) > MOST_NAMED else "")

@@ -13,16 +13,17 @@ from weedscout.classes import NAMES, WEED, WEED_CODES
 from weedscout.geo.boundary import Boundary
 from weedscout.geo.cells import HAIR_M, Bounds, CellGrid, in_degrees, offset
 from weedscout.geo.field import Field
-from weedscout.geo.flights import flight_names, listed, repeated_flights
+from weedscout.geo.flights import flight_names, repeated_flights
 from weedscout.geo.options import MAP_CODES, SprayOptions
 from weedscout.geo.polygons import polygons_of
-from weedscout.geo.sampling import Samples, Validation
+from weedscout.geo.sampling import FEWEST_SAMPLES, Samples, Validation
 from weedscout.geo.spray_map import SprayMap
 from weedscout.geo.survey import MapError, Survey
 from weedscout.geo.surveyed_image import Discs
 from weedscout.geo.targeting import SLACK_M, Choice, Targeting, worth_spraying
 from weedscout.geo.units import M2_PER_HA
 from weedscout.geo.zones import PRECISION, Zones, cell_polygons, make_zones
+from weedscout.sentences import listed
 
 __all__ = ["Prescription", "SprayMap", "SprayOptions", "prescribe"]
 
@@ -140,6 +141,9 @@ class Prescription:
                 f"{self.options.measures.area_text(self.unsurveyed_ha)} ({share:.1%} of the field) "
                 f"{why}, and is sprayed on every map."
             )
+            is_sparse = share > 0.8 and len(self.survey.footprints) >= FEWEST_SAMPLES
+            if is_sparse and not self.options.sampled:
+                notes.append("If the photos are spread over the field, try --sampled.")
         if self.weeds_outside:
             notes.append(f"Weeds outside the boundary, not sprayed: {self.weeds_outside:,}.")
         if self.survey.smallest_weed_cm:

@@ -9,6 +9,7 @@ from pathlib import Path
 from weedscout.classes import CODES, CROP, NO_DATA, WEED, WEED_CODES
 from weedscout.errors import LabelError
 from weedscout.labels.species import CROP_SPECIES, KNOWN, WEED_GENERA
+from weedscout.sentences import listed
 
 CLASSES = {**CODES, "ignore": NO_DATA}
 CLASS_NAMES = {code: name for name, code in CLASSES.items()}
@@ -67,22 +68,17 @@ def _ask_for_flags(
 ) -> str:
     first = unknown[0]
     kind = "value" if first.lstrip("-").isdigit() else "colour" if first[:1] == "#" else "name"
-    listed = [f"{name} ({CLASS_NAMES.get(codes.get(name, -1), '?')})" for name in sorted(found)]
+    shown = [f"{name} ({CLASS_NAMES.get(codes.get(name, -1), '?')})" for name in sorted(found)]
     flags = [f"--class {shlex.quote(f'{name}=CLASS')}" for name in unknown]
     reason = "may be the crop or a weed here" if doubt else "belongs to no known class"
     if doubt:
         first = next(name for name in unknown if _crop_species(_words(name)))
     return (
         f"{found[first]}: the {kind} '{first}' {reason}.\n"
-        f"Found ({form}): {_shortened(listed, ', ')}\n"
-        f"Add: {_shortened(flags, ' ')}\n"
+        f"Found ({form}): {listed(shown, _MOST_LISTED)}\n"
+        f"Add: {listed(flags, _MOST_LISTED, ' ')}\n"
         f"where CLASS is {_CHOICES}."
     )
-
-
-def _shortened(items: list[str], separator: str) -> str:
-    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
-    return separator.join(items[:_MOST_LISTED]) + more
 
 
 def _code_of_class(name: str, target: str) -> int:

@@ -19,6 +19,7 @@ from weedscout.project.sighting import MosaicSighting, blocks_of, box_of
 from weedscout.project.store import ProjectError
 from weedscout.runs import Ints, Runs
 from weedscout.scene import Scene
+from weedscout.sentences import joined
 from weedscout.stand.position import position_of
 from weedscout.stand.rows import Rows
 from weedscout.tiling import Window
@@ -100,7 +101,7 @@ class Result:
             "density": tally.density and asdict(tally.density),
             "checked": self.table[self.checked].counts(),
             "complete": self.layer.complete,
-            "note": "; ".join(filter(None, (self.sighting.note, tally.note))) or None,
+            "note": joined(self.sighting.note, tally.note),
         }
 
     @cached_property

@@ -21,6 +21,7 @@ from weedscout.plants import Plants
 from weedscout.project.cell_sets import CellSet, Point, Size, covering
 from weedscout.project.outlines import outline_of
 from weedscout.runs import Runs
+from weedscout.sentences import joined
 from weedscout.stand.lines import RowLines
 from weedscout.tiling import Window, cut_tiles
 
@@ -97,8 +98,7 @@ class PhotoSighting(_Sighting):
             self.shaded = outline_of(gaps, self.grid, self.size)["outline"]
         self.crop_note = arrays["crop_note"].item() or None
         self.scale = GroundScale.from_json(arrays["scale"].item()) if "scale" in arrays else None
-        notes = (self.unjudged, arrays["remark"].item(), self.crop_note)
-        self.note = "; ".join(filter(None, notes)) or None
+        self.note = joined(self.unjudged, arrays["remark"].item(), self.crop_note)
         self.lines = RowLines.from_arrays(unnest("lines", arrays))
 
     @staticmethod
@@ -142,7 +142,7 @@ class MosaicSighting(_Sighting):
         self.parts, self.scale = seen.windows, seen.scale
         self.shaded = seen.unjudged_rings
         self.ground_px, self.unjudged, self.lines = seen.ground_px, seen.note, seen.lines
-        self.note = "; ".join(filter(None, (seen.note, seen.crop_note))) or None
+        self.note = joined(seen.note, seen.crop_note)
 
     def excerpt(self, window: Window, scratch: Path) -> Excerpt:
         """A window, written into `scratch` at the working grid's resolution."""

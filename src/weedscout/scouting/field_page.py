@@ -12,6 +12,7 @@ from weedscout.scouting.close_ups import worst_spots
 from weedscout.scouting.findings import Findings
 from weedscout.scouting.maps import stand_map, weed_maps
 from weedscout.scouting.overview import Overview
+from weedscout.sentences import counted
 
 SIZE_STEPS_CM = (0, 2.5, 5, 10, 20, np.inf)
 
@@ -60,7 +61,7 @@ def _weeds(overview: Overview) -> list[str]:
     heads = (f"Per {unit}{', at least' if pieces.is_mat else ''}", "Cover")[::step]
     header = ["Class", heads[0], "95% interval", heads[1], "95% interval", "Counted"]
     parts = {"photo": len(overview.photos), "map square": len(pieces) - len(overview.photos)}
-    among = " and ".join(words.counted(n, noun) for noun, n in parts.items() if n)
+    among = " and ".join(counted(n, noun) for noun, n in parts.items() if n)
     about = f"The intervals come from the spread among {among}, as if drawn at random."
     if len(pieces) == 1:
         about = "One piece of ground shows no patchiness, so its intervals allow only for chance."

@@ -9,7 +9,6 @@ from weedscout import reporting
 from weedscout.cache import fingerprint
 from weedscout.csv_files import Row, open_table
 from weedscout.outputs import OutputFolder
-from weedscout.scouting import words
 from weedscout.scouting.close_ups import weed_sample
 from weedscout.scouting.field_page import field_sections, key_figures
 from weedscout.scouting.findings import Findings, ReportError, Sample
@@ -19,6 +18,7 @@ from weedscout.scouting.selection import Selection
 from weedscout.scouting.trial import Trial
 from weedscout.scouting.trial_page import plot_section, treatment_sections
 from weedscout.scouting.visits import of_flights
+from weedscout.sentences import counted
 
 if TYPE_CHECKING:
     from weedscout.geo.boundary import Boundary
@@ -103,6 +103,6 @@ def _subtitle(findings: Findings, boundary: "Boundary | None", samples: Sequence
     parts = [
         (boundary and boundary.name) or findings.title,
         " to ".join(dict.fromkeys(days[:1] + days[-1:])),
-        *(words.counted(number, noun) for noun, number in kinds.items() if number),
+        *(counted(number, noun) for noun, number in kinds.items() if number),
     ]
     return " · ".join(filter(None, parts))

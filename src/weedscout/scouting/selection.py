@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import shapely
 
 from weedscout.csv_files import Row
-from weedscout.scouting import words
 from weedscout.scouting.findings import ReportError, Sample
 from weedscout.scouting.overview import Overview
 from weedscout.scouting.plot_file import PlotList
 from weedscout.scouting.trial import Trial
 from weedscout.scouting.visits import first_days, visits_of
+from weedscout.sentences import listed
 from weedscout.stand import crop
 
 MAT = (
@@ -84,7 +84,7 @@ class Selection:
             samples = [each for each in samples if each not in gone]
             self.notes.append(
                 f"This ground was flown more than once. The report is of {last}; "
-                f"choose {words.listed(earlier)} with --flight."
+                f"choose {listed(earlier)} with --flight."
             )
         days = sorted(set(first_days(each.date for each in samples if each.date).values()))
         if len(days) > 1:
@@ -110,7 +110,7 @@ class Selection:
 
     def _name(self, what: str, names: Sequence[str]) -> None:
         if names:
-            self.notes.append(f"{what}: {words.listed(names)}.")
+            self.notes.append(f"{what}: {listed(names)}.")
 
     def _overview(self, samples: list[Sample], boundary: shapely.Geometry | None) -> Overview:
         overview = Overview(samples, boundary)
@@ -121,7 +121,7 @@ class Selection:
             self.notes.append(NO_SCALE)
         for warning in _CROP_NOTES:
             if names := [each.name for each in samples if warning in (each.note or "")]:
-                self.notes.append(f"{words.listed(names)}: {warning}.")
+                self.notes.append(f"{listed(names)}: {warning}.")
         return overview
 
     def _note_the_missing(self, trial: Trial) -> None:
@@ -146,7 +146,7 @@ class Selection:
             [f"{name(row)} ({row['note']})" for row in lacking if row["images"]],
         )
         if matted := [name(row) for row in trial.plots if row["count_is_lower_bound"]]:
-            self.notes.append(MAT.format(f" in the plots {words.listed(matted)}"))
+            self.notes.append(MAT.format(f" in the plots {listed(matted)}"))
         for row in trial.treatments:
             if row["treatment"] == trial.control and not row["weeds_cover"]:
                 lacks = "weeds" if row["plots"] else "images"

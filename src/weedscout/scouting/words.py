@@ -1,12 +1,11 @@
 """Figures as a scouting report writes them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from weedscout.scouting.amounts import Estimate
 
 NOTHING = "–"
-MOST_NAMED = 5
 
 
 def amount(value: float | None) -> str:
@@ -35,14 +34,3 @@ def interval(estimate: Estimate, written: Callable[[float], str] = amount) -> st
     if math.isnan(estimate.low):
         return NOTHING
     return f"{written(estimate.low)} to {written(estimate.high)}"
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as 1 photo, or 3 photos."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Sequence[str]) -> str:
-    """The first few, for a sentence."""
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,32 @@
+"""The options that say which ground a spray map or a report is for."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weedscout.errors import WeedscoutError
+
+BoundaryFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="The field, as GeoJSON, KML, GeoPackage or shapefile. All outside it is left out.",
+    ),
+]
+FieldNames = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="The field to use, if the boundary file holds several."),
+]
+Flights = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="DATE", help="Use only the images of this day, or the orthomosaic of this name."
+    ),
+]
+
+
+def check_field(boundary: Path | None, field: list[str] | None) -> None:
+    """Refuse a field's name without the file that holds it."""
+    if field and boundary is None:
+        raise WeedscoutError("--field picks from a file, so it needs --boundary")

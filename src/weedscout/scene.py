@@ -92,7 +92,7 @@ class Scene:
             column, row = (places * grid / self.size).astype(int).clip(0, grid - 1).T
             return self.grid_mask[row, column] != NO_DATA
 
-        scale = to_metres or scale_from(self.lines, row_spacing)
+        scale = to_metres or scale_from(self.lines.sown(self.plants), row_spacing)
         return count_stand(self.lines, self.plants, scale, is_surveyed)
 
     def overlay(self) -> Rgb:

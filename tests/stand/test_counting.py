@@ -18,6 +18,25 @@ def test_an_even_stand_has_its_true_density(field):
         assert (row["plants"], row["doubles"], row["gaps"]) == (34, 0, 0)
 
 
+def test_weeds_that_line_up_beside_a_row_give_no_row_spacing(field):
+    drawn = field().sow_rows([300], range(10, 690, 20))
+    scene = drawn.sow_rows([390], range(10, 690, 40), looks=(0.02, 0.08, 0.9, 0)).scene()
+    rows = scene.stand(to_metres=lambda places: places / 100)
+    assert rows["plants"].tolist() == [34, 0]
+    assert rows.overall()[-2:] == (pytest.approx(5, rel=0.02), None)
+    assert scene.stand(row_spacing=0.9).overall().plants_per_m is None
+
+
+@pytest.mark.parametrize(
+    "xs",
+    [[100, 150, 280, 330, 460, 510, 640, 690], [90, 180, 270, 450, 540, 630]],
+    ids=["twin rows", "a missing row"],
+)
+def test_plants_per_hectare_go_by_the_ground_that_a_row_has(field, xs):
+    rows = field().sow_rows(xs, range(10, 690, 20)).scene().stand(to_metres=lambda at: at / 100)
+    assert rows.overall().plants_per_ha == pytest.approx(5e4 / 0.9, rel=0.03)
+
+
 def test_gaps_and_doubles_have_their_place(field):
     drawn = field().sow_rows(XS[1:], range(10, 690, 30), jitter=0)
     places = [(90, y) for y in (*range(10, 690, 30), 112) if not 300 < y < 390]

@@ -67,17 +67,16 @@ def observe_photo(
     scale, remarks, first = quadrat or view.ground, [None if quadrat else view.remark, doubt], None
     if scale is None:
         first = look(photo, None)
-        if not (row_spacing and (spacing_px := first.lines.spacing)):
+        if (scale := _scale_by_rows(first, row_spacing)) is None:
             return Sight(first, None, joined(*remarks, NO_ROWS_FOR_SCALE if row_spacing else None))
-        scale = GroundScale.from_above("row spacing", size, 1000 * row_spacing / spacing_px)
 
     working = promise.scale_for(model.info, size, scale.middle_mm_per_px)
     if first is not None and abs(model.info.scale_for(size) / working - 1) < NEAR_ENOUGH:
         seen = first
     else:
         seen = look(read(working, photo), working)
-        if row_spacing and scale.source == "row spacing" and (spacing_px := seen.lines.spacing):
-            scale = GroundScale.from_above("row spacing", size, 1000 * row_spacing / spacing_px)
+        if scale.source == "row spacing":
+            scale = _scale_by_rows(seen, row_spacing) or scale
     smallest = promise.kept_at(scale.middle_mm_per_px)
     if smallest > promise.smallest_weed_cm:
         remarks.append(f"it is too coarse to show weeds under {smallest:g} cm")
@@ -85,3 +84,9 @@ def observe_photo(
     if not scale.area_m2:
         raise PhotoError(f"{path}: none of the ground that counts can be judged")
     return Sight(scale.confine(seen), scale, joined(*remarks))
+
+
+def _scale_by_rows(scene: Scene, row_spacing: float | None) -> GroundScale | None:
+    if not (row_spacing and (spacing_px := scene.lines.sown(scene.plants).spacing)):
+        return None
+    return GroundScale.from_above("row spacing", scene.size, 1000 * row_spacing / spacing_px)

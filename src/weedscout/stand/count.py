@@ -70,7 +70,7 @@ def count_stand(
         sums[measured] = np.bincount(each.row - 1, values, count)[measured]
         return sums
 
-    steps, row_spacing = total(None), _row_spacing(lines, to_metres)
+    steps, row_spacing = total(None), _row_spacing(lines.sown(plants), to_metres)
     sown, metres = (np.maximum(total(length), 1e-6) for length in (each.relative, each.metres))
     variation = np.sqrt(np.maximum(0, total(each.relative**2) * steps / sown**2 - 1))
     rows = {
@@ -145,7 +145,7 @@ def _row_spacing(lines: RowLines, to_metres: ToMetres | None) -> float:
         np.hypot(*np.diff(to_metres(middle + np.array([(0, 0), (lines.blur, 0)])), axis=0)[0])
     )
     on_ground = replace(lines, corners=corners, number=lines.number[known], blur=blur)
-    return on_ground.spacing or np.nan
+    return on_ground.mean_spacing or np.nan
 
 
 def _are_alleys(

@@ -1,7 +1,7 @@
 """The course of each crop row, and where any place lies against the rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -93,23 +93,48 @@ class RowLines:
         mark = np.searchsorted(marks.row * span + marks.along, wanted, side="right") - 1
         return marks.places[mark] + marks.direction[mark] * (along - marks.along[mark])[:, None]
 
+    def sown(self, plants: Plants) -> Self:
+        """To measure between: without lines that hold no crop, as weeds may line up by chance."""
+        kept = np.isin(self.number, plants.row[~plants.is_weed])
+        if kept.all() or not kept.any():
+            return self
+        number = np.unique(self.number[kept], return_inverse=True)[1].astype(np.int32) + 1
+        return replace(self, corners=self.corners[kept], number=number)
+
     @cached_property
     def neighbours(self) -> Floats:
         """How far a sample of spots on the rows is from the next row, where one runs beside."""
+        nearest = np.abs(self._aside(64)).min(axis=1)
+        return nearest[np.isfinite(nearest)]
+
+    def _aside(self, searched: int) -> Floats:
+        """From a sample of spots to so many marks, signed by side; inf unless on a row abreast."""
         marks = self._marks
         chosen = np.arange(0, len(marks.row), 1 + len(marks.row) // 2000)
-        near = marks.tree.several(marks.places[chosen], 64)
+        near = marks.tree.several(marks.places[chosen], searched)
         way, own = marks.places[near] - marks.places[chosen, None], marks.direction[chosen, None]
-        aside = np.abs(way[..., 0] * own[..., 1] - way[..., 1] * own[..., 0])
-        is_beside = (marks.row[near] != marks.row[chosen, None]) & (aside > 2 * self.blur)
+        aside = way[..., 0] * own[..., 1] - way[..., 1] * own[..., 0]
+        is_beside = (marks.row[near] != marks.row[chosen, None]) & (np.abs(aside) > 2 * self.blur)
         is_beside &= np.abs((way * own).sum(axis=2)) < 2 * self.blur
-        return aside[np.arange(len(near)), is_beside.argmax(axis=1)][is_beside.any(axis=1)]
+        return np.where(is_beside, aside, np.inf)
 
     @property
     def spacing(self) -> float | None:
         """The usual distance between neighbouring rows, in pixels, if any have a neighbour."""
         has_pairs = len(self) > 1 and len(self._sides) and len(self.neighbours)
         return float(np.median(self.neighbours)) if has_pairs else None
+
+    @property
+    def mean_spacing(self) -> float | None:
+        """The width of ground that a row has, which is more than `spacing` in twin rows."""
+        if (spacing := self.spacing) is None or len(self) < 4:
+            return spacing
+        aside = self._aside(256)
+        left, right = (np.where(side > 0, side, np.inf).min(axis=1) for side in (aside, -aside))
+        widths = (left + right)[np.isfinite(left + right)] / 2
+        # Twin rows are uneven everywhere, but a missing row widens only its neighbours.
+        is_twin = len(widths) and np.quantile(widths, 0.25) > 1.15 * spacing
+        return float(np.median(widths)) if is_twin else spacing
 
     @property
     def spots(self) -> Floats:

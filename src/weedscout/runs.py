@@ -170,14 +170,17 @@ def spread(counts: NDArray[Any]) -> tuple[Ints, Ints]:
 
 def areas_of(codes: NDArray[np.integer], touching: Ints) -> Ints:
     """Number the connected areas of one code, given each run's code and the runs that touch."""
-    return connected(len(codes), touching[codes[touching[:, 0]] == codes[touching[:, 1]]])
+    return connected(len(codes), touching.compress(np.equal(*codes[touching].T), axis=0))
 
 
 def connected(count: int, pairs: Ints) -> Ints:
     """Number the groups that pairs of nodes join, from 0, in the order of their first nodes."""
     root = np.arange(count)
-    while len(pairs := (ends := root[pairs])[ends[:, 0] != ends[:, 1]]):
-        np.minimum.at(root, np.maximum(*pairs.T), np.minimum(*pairs.T))
+    first, second = pairs.T
+    while (apart := first != second).any():
+        first, second = first[apart], second[apart]
+        np.minimum.at(root, np.maximum(first, second), np.minimum(first, second))
         while not np.array_equal(higher := root[root], root):
             root = higher
+        first, second = root[first], root[second]
     return (np.cumsum(root == np.arange(count)) - 1)[root]

@@ -35,7 +35,7 @@ def mosaic(photos, model, tmp_path_factory):
 
     Its largest plant lies on the border of the tiles.
     """
-    strip = np.hstack([np.asarray(Image.open(photo))[:448] for photo in photos * 2])
+    strip = np.hstack([np.asarray(Image.open(photo))[:448] for photo in photos * 3])
     working_mm = Promise().working_mm_per_px(model.info.ground_mm_per_px)
     plants = model.detect(strip[:, :1500], scale=1 / working_mm).plants
     border = round(TILE_PX * working_mm)

@@ -123,14 +123,14 @@ class Mosaic:
 
     def read_with_blanks(self, window: Window) -> tuple[Photo, NDArray[np.bool_]]:
         """A window, and which of its gaps are pure black or white that the file calls data."""
-        rgb = np.empty((window.height, window.width, 3), np.uint8)
-        valid = np.empty(rgb.shape[:2], np.uint8)
         rows = max(1, int(SOURCE_PX_AT_ONCE / (window.width * math.prod(self.source_px))))
+        parts = []
         for top in range(0, window.height, rows):
             part = window._replace(top=window.top + top, height=min(rows, window.height - top))
             # Closing the file frees the blocks that GDAL has cached.
             with _opened(self.path) as source:
-                rgb[top : top + rows], valid[top : top + rows] = self._resampled(source, part)
+                parts.append(self._resampled(source, part))
+        rgb, valid = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
         blank, is_data = _blank(rgb), valid == 255
         if is_data.all() and not blank.any():
             return Photo(rgb, window[2:]), blank

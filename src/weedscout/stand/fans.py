@@ -26,6 +26,8 @@ _FLANKS = np.array([[1] * 4 + [0] * 7 + [1] * 4], np.float32) * 5 / 8
 _ROUGH_BIN = 1.2
 _RIDGE = np.array([[-1, -1, 2, 2, -1, -1]], np.float32)
 _NARROWLY = 4.0
+_PLAIN, _ENOUGH_FOR_PLAIN = 40.0, 120
+"""Rows with this much evidence show at a glance in so many of the tufts."""
 _SHORTLIST = 7
 """So many frames are weighed, and twice as many that run another way."""
 _TAPERS = (0.0, -0.1, 0.1, -0.2, 0.2, -0.32, 0.32, -0.45, 0.45)
@@ -64,7 +66,10 @@ def fit_fan(
     if len(places) < 3:
         return Fan(0.0, plants, [])
     frames = _frames(size, slanted)
-    best = _weigh(frames, frames.shortlist(places[votes > 0.2], votes[votes > 0.2]), places, votes)
+    glanced = np.flatnonzero(votes > 0.2)
+    if least > _PLAIN:
+        glanced = glanced[:: 1 + len(glanced) // _ENOUGH_FOR_PLAIN]
+    best = _weigh(frames, frames.shortlist(places[glanced], votes[glanced]), places, votes)
     if least <= best.evidence < least + _NARROWLY:  # the glance may have missed its rival
         best = _weigh(frames, np.arange(len(frames.angle)), places, votes)
     if best.evidence < least:

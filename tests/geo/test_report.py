@@ -150,6 +150,16 @@ def test_a_mat_is_a_lower_bound_and_cover_leads(tmp_path, painted, paint_model):
     assert list(report.figures.items())[:2] == [("Weed cover", "11%"), ("Weeds per m²", "≥ 0.67")]
 
 
+def test_the_count_of_a_closed_crop_is_a_lower_bound(tmp_path, painted, paint_model):
+    mask = np.zeros((500, 750), int)
+    mask[:, np.arange(750) % 150 < 80] = CROP
+    Image.fromarray(painted(mask)).save(tmp_path / "a.png")
+    detect_files(tmp_path, tmp_path / "found", paint_model, photo_width=1.5)
+    report = write_report(read_findings(tmp_path / "found"), tmp_path)
+    assert report.figures["Crop plants per m²"] == "≥ 3.3"
+    assert "the crop has closed" in words_of(tmp_path)
+
+
 def test_a_survey_of_release_0_1_gives_a_report(tmp_path):
     shutil.copy(Path(__file__).with_name("format-1") / "survey.gpkg", tmp_path)
     (tmp_path / "summary.csv").write_text("image,width,height,crop_cover,error\n")

@@ -21,7 +21,7 @@ def key_figures(overview: Overview) -> dict[str, str]:
     """The few figures that a reader takes away. In a mat, cover comes first."""
     pieces, lengths = overview.pieces, _lengths(overview, "weeds")
     unit, mean = ("m²", pieces.mean_density) if overview.has_scale else ("photo", pieces.mean_count)
-    count = ("≥ " if pieces.is_mat else "") + words.amount(mean("weeds").mean)
+    count = _at_least(pieces.is_mat) + words.amount(mean("weeds").mean)
     tiles = [
         (f"Weeds per {unit}", count),
         ("Weed cover", words.percent(pieces.mean_cover("weeds").mean)),
@@ -29,10 +29,15 @@ def key_figures(overview: Overview) -> dict[str, str]:
     if len(lengths):
         tiles.append(("Median weed size", f"{words.amount(np.median(lengths))} cm"))
     if pieces.count("crop").any():
-        tiles.append((f"Crop plants per {unit}", words.amount(mean("crop").mean)))
+        crop = _at_least(overview.crop_has_closed) + words.amount(mean("crop").mean)
+        tiles.append((f"Crop plants per {unit}", crop))
     if overview.has_scale:
         tiles.append(("Surveyed", words.area(np.nansum(pieces.area_m2))))
     return dict(tiles)
+
+
+def _at_least(is_lower_bound: bool) -> str:
+    return "≥ " if is_lower_bound else ""
 
 
 def field_sections(findings: Findings, overview: Overview, title: str) -> list[str]:
@@ -116,8 +121,9 @@ def _stand(overview: Overview) -> list[str]:
         return [reporting.text("No crop was found.")]
     unit, mean = ("m²", pieces.mean_density) if overview.has_scale else ("photo", pieces.mean_count)
     count, cover = mean("crop"), pieces.mean_cover("crop")
+    crop = _at_least(overview.crop_has_closed) + words.amount(count.mean)
     lines = [
-        [f"Crop plants per {unit}", words.amount(count.mean), words.interval(count)],
+        [f"Crop plants per {unit}", crop, words.interval(count)],
         ["Crop cover", words.percent(cover.mean), words.interval(cover, words.percent)],
     ]
     about = "No rows of separate plants were found, so gaps were not looked for."
@@ -136,4 +142,6 @@ def _stand(overview: Overview) -> list[str]:
             "A gap is a bare stretch of row over 1.75 times the usual spacing. A crop plant that "
             "was taken for a weed leaves one too."
         )
+    if overview.crop_has_closed:
+        about += " Where the crop has closed, several plants count as one: go by cover."
     return [reporting.table(["", "Mean", "95% interval"], lines), reporting.text(about)]

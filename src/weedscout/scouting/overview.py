@@ -15,6 +15,7 @@ from weedscout.geo.tangent_plane import Floats, Plane
 from weedscout.scouting.amounts import Amounts
 from weedscout.scouting.findings import Lines, Sample, Seen
 from weedscout.scouting.ground import Ground
+from weedscout.stand.count import CLOSED
 
 BLOCKS = 30
 """Placed imagery is cut into about so many squares, whose spread gives the intervals."""
@@ -111,6 +112,13 @@ class Overview:
         """The crop rows of all the samples."""
         placed = [self.ground.rows] if self.ground else []
         return Lines.join([*placed, *(self.samples[n].rows for n in self.photos)])
+
+    @property
+    def crop_has_closed(self) -> bool:
+        """Whether the crop's plants have grown together, so that their count is a lower bound."""
+        closed = np.isnan(self.rows.column("plants"))
+        is_dense = self.pieces.mean_cover("crop").mean >= CLOSED
+        return bool(is_dense or 2 * closed.sum() > len(closed))
 
     def along_rows(self, figure: str) -> float:
         """The mean over their length of a column of rows.csv, if most of that length has it."""

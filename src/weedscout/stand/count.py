@@ -22,7 +22,7 @@ GAP = 1.75
 """Neighbours are a double under, and have a gap over, so many times the usual spacing."""
 _WIDEST_ALLEY = 4
 """In row spacings. A longer bare stretch is a failed patch, in however many rows."""
-_CLOSED = 0.4
+CLOSED = 0.4
 """Where the crop covers this share of the ground, its plants cannot be told apart."""
 
 
@@ -102,7 +102,7 @@ def _are_open(lines: RowLines, courses: Floats, crop: Plants) -> NDArray[np.bool
     ground = np.hypot(*(courses[:, 1] - courses[:, 0]).T) * (lines.spacing or np.inf)
     covered = np.bincount(crop.row - 1, crop.area_px, len(lines))
     in_bands = np.bincount(crop.row - 1, crop.area_px * lines.is_band(crop), len(lines))
-    return (covered < _CLOSED * ground) & (in_bands <= covered / 2)
+    return (covered < CLOSED * ground) & (in_bands <= covered / 2)
 
 
 def _intervals(

@@ -13,7 +13,15 @@ import weedscout
 from weedscout.classes import BROADLEAF, CODES, CROP, GRASS, NO_DATA, SOIL
 from weedscout.labels import read_dataset
 from weedscout.models import BUNDLED
-from weedscout.project import Pick, Project, ProjectError, exports, reporting, teach, teaching
+from weedscout.project import (
+    Pick,
+    Project,
+    ProjectError,
+    exports,
+    plot_list,
+    teach,
+    teaching,
+)
 from weedscout.project.spray_settings import change_spray_settings, spray_settings
 from weedscout.stand.crop import Sowing
 from weedscout.synthetic import draw_field
@@ -225,8 +233,8 @@ def test_the_stand_follows_corrections_and_the_crop(tmp_path):
 
 def test_the_report_of_a_project_has_its_corrections_and_its_plots(project, run, tmp_path):
     (tmp_path / "trial.csv").write_text("image,plot,treatment\nplot-1,1,sprayed\nplot-2,2,check\n")
-    reporting.set_plots(project, tmp_path / "trial.csv")
-    reporting.set_control(project, "Check")
+    plot_list.set_plots(project, tmp_path / "trial.csv")
+    plot_list.set_control(project, "Check")
     weeds = [each for each in project.results.get(1).plants() if each["class"] != "crop"]
     project.edit.mark(1, [Pick(*each["point"]) for each in weeds], SOIL)
     assert run("report", project.folder, "-o", tmp_path / "report").status == 0

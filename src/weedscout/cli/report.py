@@ -49,12 +49,13 @@ def report(
     plot_list, outline = None if plots is None else read_plots(plots), None
     if (detections / DATABASE).is_file():
         from weedscout.project import Project, reporting
+        from weedscout.project.plot_list import stored_control, stored_plots
 
         project = Project(detections)
         findings, outline = reporting.findings(project), reporting.stored_boundary(project)
         if plot_list is None:
-            plot_list = reporting.stored_plots(project)
-            control = control or reporting.stored_control(project)
+            plot_list = stored_plots(project)
+            control = control or stored_control(project)
     else:
         findings = read_findings(detections)
     if boundary is not None:

@@ -56,22 +56,22 @@ def report_zip(project: TheProject) -> FileResponse:
 @router.put("/plots", status_code=204, openapi_extra=RAW_FILE)
 def set_plots(project: TheProject, name: str, path: SentFile) -> None:
     """Set a trial's plot list, from a CSV or XLSX of photos, or from polygons."""
-    from weedscout.project import reporting
+    from weedscout.project import plot_list
 
-    reporting.set_plots(project, path, plain_name(name))
+    plot_list.set_plots(project, path, plain_name(name))
 
 
 @router.patch("/plots", status_code=204)
 def set_control(project: TheProject, choice: schemas.Control) -> None:
     """Choose the treatment that percent control is measured against."""
-    from weedscout.project import reporting
+    from weedscout.project import plot_list
 
-    reporting.set_control(project, choice.control)
+    plot_list.set_control(project, choice.control)
 
 
 @router.delete("/plots", status_code=204)
 def remove_plots(project: TheProject) -> None:
     """Do without a plot list."""
-    from weedscout.project import reporting
+    from weedscout.project import plot_list
 
-    reporting.remove_plots(project)
+    plot_list.remove_plots(project)

@@ -21,9 +21,9 @@ _APART = 4096.0
 class _Cells(NamedTuple):
     """Parallel arrays, with an entry for each part in each cell."""
 
-    row: NDArray[np.int32]
-    column: NDArray[np.int32]
-    part: NDArray[np.int32]
+    at: Ints
+    """The cell's index in a flattened map."""
+    part: Ints
     area: Floats
 
 
@@ -35,65 +35,73 @@ def tie_to_stems(parts: Runs, maps: NDArray[np.float32], step: StemTying) -> tup
     """
     bits = parts.cut(CELL)
     cells, cell_of_bit = _cells(bits, maps.shape[1:])
-    row, column, part, area = cells
-    places = np.column_stack([column + 0.5, row + 0.5]) * CELL
-    aims = places + unpack_ways(maps[1:, row, column]).T
-    peaks = _peaks(maps[0], row, column, step.least_nearness)
+    at, part, area = cells
+    row = at // maps.shape[2]
+    places = (np.column_stack([at - row * maps.shape[2], row]) + 0.5) * CELL
+    aims = places + unpack_ways(maps[1:].reshape(2, -1).take(at, 1)).T
+    peaks = _peaks(maps[0], at, step.least_nearness)
     count = int(part.max(initial=-1)) + 1
     if not len(peaks):
         return parts, np.full((count, 2), np.nan)
 
-    owner = _owners(peaks, aims, part)
-    peaks = peaks[_distinct(aims[peaks], owner, places, area, step.least_gap)]
-    stems, owner = aims[peaks], _owners(peaks, aims, part)
+    owner = _owners(aims[peaks], part[peaks], aims, part)
+    distinct = _distinct(aims[peaks], owner, places, area, step.least_gap)
+    # Only the cells whose stem is gone need to look again. The last entry is for those without.
+    renumbered = np.full(len(peaks) + 1, -1)
+    renumbered[distinct] = np.arange(len(distinct))
+    peaks, owner = peaks[distinct], renumbered[owner]
+    stems, loose = aims[peaks], np.flatnonzero(owner < 0)
+    owner[loose] = _owners(stems, part[peaks], aims[loose], part[loose])
 
     middles, targets = (_means(each, part, area) for each in (places, aims))
     host = Nearest(stems).several(targets, 1)[:, 0]
     miss, way = (np.hypot(*(each - stems[host]).T) for each in (targets, middles))
     tied = np.where(miss <= step.most_miss * way, host, len(stems) + np.arange(count))
-    kept, plant = np.unique(np.where(owner < 0, tied[part], owner), return_inverse=True)
-    stems = np.vstack([stems, np.full((count, 2), np.nan)])[kept]
-    return bits.relabel(plant[cell_of_bit] + 1).joined(), stems
+    owner = np.where(owner < 0, tied[part], owner)
+    is_used = np.bincount(owner, minlength=len(stems) + count) > 0
+    stems = np.vstack([stems, np.full((count, 2), np.nan)])[is_used]
+    return bits.relabel(np.cumsum(is_used, dtype=np.int32)[owner][cell_of_bit]).joined(), stems
 
 
 def _cells(bits: Runs, shape: tuple[int, ...]) -> tuple[_Cells, Ints]:
     """The cells of runs that were cut at their edges, and for each run the index of its cell."""
-    row, column, index = bits.row // CELL, bits.column // CELL, np.arange(len(bits.row))
-    last = np.empty(shape, np.int64)
-    last[row, column] = index
-    speaker = last[row, column]
+    at = (bits.row // CELL).astype(np.int64) * shape[1] + bits.column // CELL
+    last, index = np.empty(shape[0] * shape[1], np.int64), np.arange(len(at))
+    last[at] = index
+    speaker = last[at]
     speaker = np.where(bits.label[speaker] == bits.label, speaker, index)
-    speaks = speaker == index
-    cell = (np.cumsum(speaks) - 1)[speaker]
-    area = np.bincount(cell, bits.length)
-    return _Cells(row[speaks], column[speaks], bits.label[speaks] - 1, area), cell
+    speaks = np.flatnonzero(speaker == index)
+    index[speaks] = np.arange(len(speaks))
+    cell = index[speaker]
+    area = np.asarray(np.bincount(cell, bits.length), np.float64)
+    return _Cells(at[speaks], bits.label[speaks].astype(np.int64) - 1, area), cell
 
 
-def _peaks(logits: NDArray[np.float32], row: NDArray, column: NDArray, least: float) -> Ints:
+def _peaks(logits: NDArray[np.float32], at: Ints, least: float) -> Ints:
     """The cells of vegetation that are likelier a stem than those around; best first."""
     # Logits come in steps, and the neighbours break a tie.
-    own = logits[row, column]
-    rank = own + cv2.blur(logits, (3, 3))[row, column]
+    own = logits.take(at)
+    rank = own + cv2.blur(logits, (3, 3)).take(at)
     on_plants = np.full_like(logits, -np.inf)
-    on_plants[row, column] = rank
-    highest = cv2.dilate(on_plants, np.ones((3, 3), np.uint8))[row, column]
+    on_plants.put(at, rank)
+    highest = cv2.dilate(on_plants, np.ones((3, 3), np.uint8)).take(at)
     found = np.flatnonzero((rank >= highest) & (own > np.log(least / (1 - least))))
-    found = found[np.unique(row[found] * logits.shape[1] + column[found], return_index=True)[1]]
+    found = found[np.unique(at[found], return_index=True)[1]]
     return found[np.argsort(-own[found], kind="stable")]
 
 
-def _owners(peaks: Ints, aims: Floats, part: NDArray[np.int32]) -> Ints:
-    """For each cell, the peak of its own part that it aims nearest to; -1 without one."""
-    only = np.full(part.max() + 1, -1)
-    only[part[peaks]] = np.arange(len(peaks))
+def _owners(stems: Floats, stem_part: Ints, aims: Floats, part: Ints) -> Ints:
+    """For each cell, the stem of its own part that it aims nearest to; -1 without one."""
+    only = np.full(part.max(initial=stem_part.max()) + 1, -1)
+    only[stem_part] = np.arange(len(stems))
     owner = only[part]
-    shared = np.bincount(part[peaks], minlength=len(only))[part] > 1
-    search = Nearest(_within(aims[peaks], part[peaks]))
-    owner[shared] = search.several(_within(aims[shared], part[shared]), 1)[:, 0]
+    shared = np.flatnonzero(np.bincount(stem_part, minlength=len(only))[part] > 1)
+    search = Nearest(_within(stems, stem_part))
+    owner[shared] = search.several(_within(aims.take(shared, 0), part[shared]), 1)[:, 0]
     return owner
 
 
-def _means(points: Floats, part: NDArray[np.int32], area: Floats) -> Floats:
+def _means(points: Floats, part: Ints, area: Floats) -> Floats:
     sums = np.column_stack([np.bincount(part, each * area) for each in points.T])
     return sums / np.bincount(part, area)[:, None]
 
@@ -102,9 +110,10 @@ def _distinct(stems: Floats, owner: Ints, places: Floats, area: NDArray, least_g
     """The indices of the stems that are left when each huddle is reduced to its first."""
     if len(stems) < 2:
         return np.arange(len(stems))
-    owned = owner >= 0
-    owner, places, area = owner[owned], places[owned], area[owned]
-    sums = np.bincount(owner, area * np.hypot(*(places - stems[owner]).T), len(stems))
+    owned = np.flatnonzero(owner >= 0)
+    owner, area = owner[owned], area[owned]
+    x, y = (places.take(owned, 0) - stems.take(owner, 0)).T
+    sums = np.bincount(owner, area * np.sqrt(x * x + y * y), len(stems))
     reach = sums / np.maximum(1, np.bincount(owner, area, len(stems)))
     pairs = Nearest(stems).several(stems, 2)
     gaps = np.hypot(*(stems[pairs[:, 0]] - stems[pairs[:, 1]]).T)
@@ -112,5 +121,5 @@ def _distinct(stems: Floats, owner: Ints, places: Floats, area: NDArray, least_g
     return np.unique(connected(len(stems), pairs[close]), return_index=True)[1]
 
 
-def _within(places: Floats, part: NDArray[np.int32]) -> Floats:
+def _within(places: Floats, part: Ints) -> Floats:
     return np.column_stack([places, part * _APART])

@@ -92,8 +92,8 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = self.threads or usable_cores()
-        # Spinning speeds up a run, but between runs it would take cores from OpenCV.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Spinning gains nothing on idle cores, and on busy ones it takes half as long again.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # Its plan for each size of picture takes a third more memory, and saves no time.
         options.enable_mem_pattern = False
         if provider == PROVIDERS["cuda"] and hasattr(onnxruntime, "preload_dlls"):

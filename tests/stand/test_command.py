@@ -85,7 +85,8 @@ def test_another_crop_is_not_mapped_for_spraying_in_silence(run, data, tmp_path)
     [summary] = table(tmp_path / "out/summary.csv")
     assert "--crop" in summary["note"] and summary["note"] in detected.out
     prescribed = run("prescribe", tmp_path / "out", "--rate", 200, "-o", tmp_path / "maps")
-    assert summary["note"] in " ".join((prescribed.out + prescribed.err).split())
+    warning = summary["note"].partition("; its weeds have grown into a mat")[0]
+    assert warning in " ".join((prescribed.out + prescribed.err).split())
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,9 @@ def test_black_frames_do_not_read_as_clean_ground(run, tmp_path, film, pictures)
     assert result.status == 1
     [clear], [summary] = (table(tmp_path / name / "summary.csv") for name in ("clear", "out"))
     assert summary["error"] == "75% of it cannot be judged: too dark"
-    assert summary["crop_count"] == clear["crop_count"] != "0"
+    # The two files are compressed differently.
+    assert int(clear["crop_count"]) >= 3
+    assert int(summary["crop_count"]) == pytest.approx(int(clear["crop_count"]), abs=1)
     assert float(summary["crop_cover"]) == pytest.approx(float(clear["crop_cover"]), rel=0.1)
 
 

@@ -16,7 +16,7 @@ from weedscout.progress import Progress, silent
 from weedscout.training.pixel.feed import Batch, Feed
 from weedscout.training.pixel.loss import plant_loss
 from weedscout.training.pixel.network import PlantNet, best_device
-from weedscout.training.pixel.soap import Soap
+from weedscout.training.pixel.soap import optimisers
 
 CHECKPOINT_SECONDS = 20
 
@@ -28,6 +28,10 @@ class Schedule:
     steps: int
     rate: float
     weight_decay: float = 0.02
+    live_norms: bool = False
+    """Whether the batch norms follow the batches, which takes large ones."""
+    until: float = 1
+    """The share of the steps after which it stops, as when another schedule follows."""
 
 
 def fit(
@@ -45,7 +49,6 @@ def fit(
     stops once two scores in a row have fallen. An existing `checkpoint` is resumed from.
     """
     device = best_device()
-    torch.backends.cudnn.benchmark = True
     run = _Run(network.to(device, memory_format=torch.channels_last), schedule)  # type: ignore[call-overload]
     if checkpoint and checkpoint.exists():
         run.restore(checkpoint)
@@ -74,11 +77,10 @@ class _Run:
     """Everything that changes during training."""
 
     def __init__(self, network: PlantNet, schedule: Schedule) -> None:
-        # Small batches give noisy statistics, so the batch norms keep those that they have.
-        self.network = network.eval()
-        self.average = copy.deepcopy(network).requires_grad_(False)
+        self.network = network.train(schedule.live_norms)
+        self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.schedule = schedule
-        self.optimiser = Soap(network.parameters(), weight_decay=schedule.weight_decay)
+        self.optimisers = optimisers(network.parameters(), schedule.weight_decay)
         self.weights, self.averaged = _numbers(network), _numbers(self.average)
         self.step = 0
         self.scores: list[float] = []
@@ -92,18 +94,19 @@ class _Run:
     @property
     def finished(self) -> bool:
         falling = len(self.scores) > 2 and max(self.scores[-2:]) < max(self.scores) - 0.02
-        return self.done >= 1 or falling
+        return self.done >= self.schedule.until or falling
 
     def learn(self, batch: Batch) -> None:
         warm = min(1.0, (self.step + 1) / min(200, 0.05 * self.schedule.steps + 1))
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.schedule.rate * warm * (0.51 + 0.49 * math.cos(math.pi * self.done))
+        rate = self.schedule.rate * warm * (0.51 + 0.49 * math.cos(math.pi * self.done))
         with torch.autocast(batch.rgb.device.type, torch.bfloat16, enabled=batch.rgb.is_cuda):
             logits = self.network(batch.rgb)
-        self.optimiser.zero_grad()
+        self.network.zero_grad()
         plant_loss(logits, batch).backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
-        self.optimiser.step()
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
         self.step += 1
         # The average spans roughly the last tenth of the steps so far.
         torch._foreach_lerp_(self.averaged, self.weights, 10 / (self.step + 9))
@@ -115,7 +118,8 @@ class _Run:
         self.scores.append(score)
 
     def _parts(self) -> dict[str, Any]:
-        return {"network": self.network, "average": self.average, "optimiser": self.optimiser}
+        soap, adam = self.optimisers
+        return {"network": self.network, "average": self.average, "soap": soap, "adam": adam}
 
     def save(self, path: Path) -> None:
         state = {name: part.state_dict() for name, part in self._parts().items()}
@@ -130,4 +134,4 @@ class _Run:
 
 
 def _numbers(network: nn.Module) -> list[Tensor]:
-    return [each.detach() for each in network.parameters()]
+    return [each for each in network.state_dict().values() if each.is_floating_point()]

@@ -10,7 +10,7 @@ from weedscout.training.pixel.feed import Batch
 from weedscout.training.pixel.network import Logits
 
 LABEL_SMOOTHING = 0.02
-FALSE_ALARM_COST = 0.002
+FALSE_ALARM_COST = 8
 STEM_COST = 0.01
 
 
@@ -56,7 +56,7 @@ def _false_alarm_loss(logit: Tensor, mask: Tensor) -> Tensor:
     """A speck on open soil costs an outline next to nothing, and a farmer 25 m² of herbicide."""
     near_plant = functional.max_pool2d(functional.avg_pool2d(mask.float(), CELL), 3, 1, 1) > 0
     alarm = functional.softplus(functional.max_pool2d(logit, CELL))
-    return FALSE_ALARM_COST * (alarm * ~near_plant).sum() / len(logit)
+    return FALSE_ALARM_COST * (alarm * ~near_plant).mean()
 
 
 def _stem_loss(stems: Tensor, targets: Tensor) -> Tensor:

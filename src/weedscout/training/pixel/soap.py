@@ -15,10 +15,12 @@ WIDEST = 600
 """A side of a weight matrix beyond this keeps its own axes: turning it would cost too much."""
 FIRST_TURNS = (5, 15)
 TURN_EVERY = 40
+SETTLED = 1500
+"""From this step on the axes change slowly, and are turned a fifth as often."""
 
 
 class Soap(torch.optim.Optimizer):
-    """Biases and depthwise filters get plain Adam steps."""
+    """For layers that mix channels. Biases and depthwise filters have no axes to turn."""
 
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
         super().__init__(parameters, {"lr": 0.0, "weight_decay": weight_decay})
@@ -30,15 +32,24 @@ class Soap(torch.optim.Optimizer):
             if weights.grad is None:
                 continue
             gradient = weights.grad.reshape(len(weights), -1)
-            dense = weights.ndim > 1 and weights.shape[1] > 1
             if not (state := self.state[weights]):
-                state |= _new_state(gradient, dense)
-            weights *= 1 - group["lr"] * group["weight_decay"] * dense
-            weights -= group["lr"] * _direction(gradient, state).view(weights.shape)
+                state |= _new_state(gradient)
+            weights *= 1 - group["lr"] * group["weight_decay"]
+            weights.sub_(_direction(gradient, state).view(weights.shape), alpha=group["lr"])
 
 
-def _new_state(gradient: Tensor, dense: bool) -> dict[str, Any]:
-    sides = {side: size for side, size in enumerate(gradient.shape) if dense and size <= WIDEST}
+def optimisers(parameters: Iterable[Tensor], weight_decay: float) -> list[torch.optim.Optimizer]:
+    """SOAP for the layers that it suits, and Adam for the rest."""
+    mixing: list[Tensor] = []
+    others: list[Tensor] = []
+    for each in parameters:
+        (mixing if each.ndim > 1 and each.shape[1] > 1 else others).append(each)
+    adam = torch.optim.Adam(others, betas=(MOMENTUM, MEMORY), foreach=True)
+    return [Soap(mixing, weight_decay), adam]
+
+
+def _new_state(gradient: Tensor) -> dict[str, Any]:
+    sides = {side: size for side, size in enumerate(gradient.shape) if size <= WIDEST}
     return {
         "steps": 0,
         "mean": torch.zeros_like(gradient),
@@ -54,7 +65,7 @@ def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
     for side, spread in state["spreads"].items():
         rows = gradient.T if side else gradient
         spread.addmm_(rows, rows.T, beta=MEMORY)
-        if steps in FIRST_TURNS or steps % TURN_EVERY == 0:
+        if steps in FIRST_TURNS or steps % (TURN_EVERY * (5 if steps > SETTLED else 1)) == 0:
             new = torch.linalg.eigh(spread.double())[1].float()
             state["square"] = _turn(state["square"], {side: (axes[side].T @ new).square()})
             axes[side] = new

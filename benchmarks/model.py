@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 
 from benchmarks.inputs import DATA
@@ -55,14 +56,20 @@ def steps(model: PixelModel) -> None:
     outlined = [each for name in ("de-drone", "es-sand") for each in held_out_photos(DATA, name)]
     halves = {name: half_of(DATA, name, reported=False) for name in MM_PER_PX}
     keys = ("crop_iou", "weeds_found", "weeds_reported_falsely", "types_right", "types_wrong")
-    row("without", [*keys, "calibration error", "count error", "weeds"])
+    row("without", [*keys, "calibration error", "count error", "weeds", "weeds when enlarged"])
+    photos = [read_photo(each.photo).rgb for half in halves.values() for each in half[::2]]
+    soft = [cv2.resize(rgb, None, fx=1.4, fy=1.4, interpolation=cv2.INTER_CUBIC) for rgb in photos]
     for step in [None, *model.steps.names]:
         less = model.with_steps(**{step: None}) if step else model
         found = score_model(less, outlined)
         drone = [scored(less, *each) for each in halves.items()]
         error = np.mean([each["crop_count_error"] for each in drone])
         weeds = sum(each["weeds_reported"] for each in drone)
-        row(step or "", [*(found[key] for key in keys), found["calibration"]["ece"], error, weeds])
+        blurred = sum(
+            less.observe(less.read(rgb), scale=1).scene().plants.is_weed.sum() for rgb in soft
+        )
+        cells = [*(found[key] for key in keys), found["calibration"]["ece"]]
+        row(step or "", [*cells, error, weeds, blurred])
 
 
 def turns(model: PixelModel) -> None:

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,6 @@ from benchmarks.timing import Cost, median_costs, process_cost, seconds_each
 from benchmarks.vgg import vgg16_file
 from benchmarks.yolo import exported_yolo
 from weedscout import Model, load_model
-from weedscout.errors import ModelError
 from weedscout.images.masks import encode_mask
 from weedscout.images.overlay import encode_overlay
 from weedscout.models.runtime import Network
@@ -39,9 +37,10 @@ class Row(NamedTuple):
 
 def frame(scratch: Path) -> Iterator[Row]:
     """A decoded frame to its Scene and full mask, against YOLO's forward pass and the release."""
-    models = [("1280×960 frame to `Scene`", load_model(device="cpu"), 3)]
-    with suppress(ModelError):
-        models.append(("the same with `-m fast`", load_model("fast", device="cpu"), 5))
+    models = [
+        ("1280×960 frame to `Scene`", load_model(device="cpu"), 3),
+        ("the same with `-m fast`", load_model("fast", device="cpu"), 5),
+    ]
     network = Network.from_file(exported_yolo(FRAME), "cpu", None)
     frames = inputs.real_photos(FRAME)
     tensors = [

@@ -1,20 +1,26 @@
 """Fitting the `Calibration` step to photos that the network was not trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, SOIL
+from recipes.maize.folders import FOLDERS
+from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, SOIL, Rgb
 from weedscout.evaluation.truth import count_votes, crop_or_weed
-from weedscout.grid import resize_codes
+from weedscout.grid import resize_codes, resize_rgb, scaled_size
+from weedscout.images.read import read_photo
 from weedscout.labels import Sample
 from weedscout.models.pixel import PixelModel, calibrated
 from weedscout.models.steps import Calibration
+from weedscout.training.pixel.sprites import greenness
 
 SCALES = (1, 0.7, 0.5)
 """Each photo is also read smaller, since small plants are what fails in a new field."""
+WINDOW_PX = 384
 SMALL_PLANTS = Calibration(half_trust_px=25, speck_logit=-2.5, px_per_odds=2)
 """A speck is a weed unless a row speaks for it."""
 
@@ -48,3 +54,16 @@ def calibrate(model: PixelModel, samples: Sequence[Sample]) -> Calibration:
 def _slope(logits: NDArray[np.float64], truth: NDArray[np.bool_]) -> float:
     fitted = LogisticRegression(fit_intercept=False, class_weight="balanced")
     return round(float(fitted.fit(logits[:, None], truth).coef_[0, 0]), 2)
+
+
+def typical_windows(data: Path) -> Iterator[Rgb]:
+    """The leafiest window of a few training photos of each field, near and far."""
+    for folder in FOLDERS.values():
+        if folder.path.startswith(("maize", "bean", "soy")):
+            photos = [each.photo for each in folder.samples(data) if not folder.holds_out(each)]
+            for photo, scale in zip(photos[:: len(photos) // 3], SCALES, strict=False):
+                rgb = read_photo(photo).rgb
+                rgb = resize_rgb(rgb, scaled_size(rgb.shape[1::-1], scale))
+                _, _, _, middle = cv2.minMaxLoc(cv2.blur(greenness(rgb), (WINDOW_PX // 2,) * 2))
+                left, top = np.maximum(0, np.subtract(middle, WINDOW_PX // 2))
+                yield rgb[top : top + WINDOW_PX, left : left + WINDOW_PX]

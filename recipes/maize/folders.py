@@ -38,6 +38,10 @@ class Folder:
         # Sorghum looks like maize and is a grass, so either name for it would teach a mistake.
         return (sample for sample in samples if sample.label != "sorghum")
 
+    def holds_out(self, sample: Sample) -> bool:
+        """Whether a photo is one of the `held_out`."""
+        return sample.photo.name.startswith(self.held_out)
+
     def read(self, sample: Sample) -> tuple[Rgb, Mask]:
         """A photo and its cleaned mask."""
         rgb, mask = read_photo(sample.photo).rgb, sample.mask().copy()

@@ -15,7 +15,7 @@ def held_out_photos(data: Path, name: str) -> list[Sample]:
     """A training folder's held-out photos, with cleaned and typed masks."""
     folder, verdicts, samples = FOLDERS[name], read_verdicts(), []
     for sample in folder.samples(data):
-        if sample.photo.name.startswith(folder.held_out):
+        if folder.holds_out(sample):
             _, mask = folder.read(sample)
             apply_verdicts(mask, verdicts[name, sample.photo.name], mats=folder.mats)
             outlined = replace(sample, drawn_as="outlines", labelled=(CROP, WEED), plants=None)

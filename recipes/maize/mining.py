@@ -1,6 +1,8 @@
 """Finding a model's false weeds in the training photos, so that the next stage sees them often."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -9,7 +11,8 @@ from recipes.maize.cleaning import grow
 from recipes.maize.sown_fields import Supplies
 from weedscout.classes import SOIL
 from weedscout.models.pixel import PixelModel
-from weedscout.models.steps import RowCue, StemTying, Steps
+from weedscout.models.runtime import usable_cores
+from weedscout.models.steps import StemTying, Steps
 from weedscout.photo import Photo
 from weedscout.training.pixel.material import Picture
 from weedscout.training.pixel.sprites import Sprite, greenness
@@ -19,7 +22,7 @@ MINED = ("at-loam", "at-tracks", "at-ridges", "de-drone", "maize-frames", "soy")
 GREENEST = 0.02
 """What is greener than its surroundings by more than this may be such a seedling too."""
 MOST_CENTRES = 16
-EAGER = Steps(stems=StemTying(), specks=None, rows=RowCue())
+EAGER = Steps(stems=StemTying(), specks=None)
 
 
 def with_false_weeds(supplies: Supplies, model: PixelModel) -> Supplies:
@@ -27,8 +30,10 @@ def with_false_weeds(supplies: Supplies, model: PixelModel) -> Supplies:
     eager, sources, decoys = model.with_info(settings=EAGER.model_dump()), [], []
     for source in supplies.sources:
         pictures = list(source.pictures)
-        for index, picture in enumerate(pictures if source.name in MINED else []):
-            found = _false_weeds(eager, picture)
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            mined = pool.map(partial(_false_weeds, eager), pictures if source.name in MINED else [])
+        for index, found in enumerate(mined):
+            picture = pictures[index]
             decoys += [sprite for _, sprite in found]
             places = [place for place, _ in found[:MOST_CENTRES]]
             pictures[index] = replace(picture, centres=np.vstack([picture.centres, *places]))

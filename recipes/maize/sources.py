@@ -1,5 +1,9 @@
 """What the scenes are mixed from, and in which shares."""
 
+from collections import defaultdict
+from collections.abc import Collection
+from concurrent.futures import ProcessPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
 
 import cv2
@@ -8,18 +12,22 @@ from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
 from recipes.maize.cleaning import grow
+from recipes.maize.drawn import DRAWN, TALL_MAIZE, drawn_plants
 from recipes.maize.folders import FOLDERS, Folder
 from recipes.maize.residue import draw_residue
 from recipes.maize.sown_fields import Supplies
+from recipes.maize.variants import variants
 from recipes.maize.verdicts import Verdict, apply_verdicts, read_verdicts, regions_of
-from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, PLANT_CODES, SOIL, WEED, Mask, Rgb
+from weedscout.classes import CROP, NO_DATA, PLANT_CODES, SOIL, WEED, Mask, Rgb
 from weedscout.grid import resize_rgb, scaled_size
+from weedscout.images.read import read_photo
 from weedscout.labels import Sample
-from weedscout.synthetic import draw_broadleaf, draw_grass, draw_maize, draw_soil
+from weedscout.models.runtime import usable_cores
+from weedscout.synthetic import draw_soil
 from weedscout.training.pixel.dice import Dice
 from weedscout.training.pixel.material import Source
-from weedscout.training.pixel.sprites import Sprite
-from weedscout.training.pixel.stems import Stems, guess_stem
+from weedscout.training.pixel.sprites import greenness
+from weedscout.training.pixel.stems import Stems
 
 # How often each set is the ground, the pasted crop and the pasted weeds.
 SHARES = {
@@ -28,7 +36,7 @@ SHARES = {
     "at-ridges": (6, 5, 9),
     "at-grassy": (5, 1, 5),
     "fr-robot-a": (17, 14, 12),
-    "de-drone": (14, 9, 9),
+    "de-drone": (14, 10, 11),
     "es-sand": (8, 16, 3),
     "maize-frames": (4, 0, 0),
     "soy": (5, 0, 5),
@@ -38,36 +46,58 @@ SHARES = {
     "sesame": (3, 0, 6),
     "sorghum-weeds": (5, 0, 22),
     "seedlings": (1, 4, 8),
-    "drawn": (0, 10, 9),
+    "drawn": (0, 16, 16),
 }
 UNTRUSTED = ("sorghum-weeds", "seedlings", "maize-frames")
 SOILS = (
     *("at-loam", "at-tracks", "at-ridges", "fr-robot-a", "de-drone", "de-drone"),
     *("es-sand", "maize-frames", "soy", "bean-b"),
 )
-DRAWN_PLANTS = {CROP: (draw_maize, 400), GRASS: (draw_grass, 250), BROADLEAF: (draw_broadleaf, 250)}
+DEAD_TUFTS = "drone/maize-oblique"
+"""Unlabelled photos whose ground is strewn with sprayed-off grass."""
+SLICES = 5
 
 
-def load_supplies(data: Path) -> Supplies:
-    """Everything that training may see."""
+def load_supplies(data: Path, without: Collection[str] = ()) -> Supplies:
+    """Everything that training may see, but for the folders that are named."""
+    names = [name for name in FOLDERS if name not in without]
     sources = {
-        name: Source(name, *shares, trusted=name not in UNTRUSTED)
-        for name, shares in SHARES.items()
+        name: Source(name, *SHARES[name], trusted=name not in UNTRUSTED)
+        for name in [*names, "drawn"]
     }
-    verdicts = read_verdicts()
-    for name, folder in FOLDERS.items():
-        for sample in folder.samples(data):
-            if not sample.photo.name.startswith(folder.held_out):
-                sources[name].add(*labelled(folder, sample, verdicts[name, sample.photo.name]))
-    sources["drawn"].add_sprites(_drawn_plants())
-    # Trays of gravel show maize from the side, as a round stub that in a field would be a weed.
-    maize = sources["seedlings"].sprites[CROP]
-    maize[:] = [each for each in maize if (each.rgba[..., 3] > 127).sum() < 0.35 * each.length**2]
+    covers = np.geomspace(0.01, 0.9, 90)
+    with ProcessPoolExecutor(usable_cores(), initializer=cv2.setNumThreads, initargs=(0,)) as pool:
+        slices = [pool.submit(_slice_of, data, name, n) for name in names for n in range(SLICES)]
+        tall = pool.submit(drawn_plants, TALL_MAIZE, 0)
+        drawn = pool.map(drawn_plants, DRAWN * SLICES, range(1, len(DRAWN) * SLICES + 1))
+        residues = pool.map(_residue, range(len(covers)), covers)
+        soils = [[draw_soil(Dice(seed), (512, 512)) for seed in range(30)], _dead_tufts(data)]
+        by_field = defaultdict[str, list[Rgb]](list)
+        for part, bare in (each.result() for each in slices):
+            sources[part.name].pictures += part.pictures
+            sources[part.name].add_sprites(chain(*part.sprites.values()))
+            by_field[part.name] += bare
+        sources["drawn"].add_sprites(chain(*drawn))
+        soils += [by_field[name] for name in SOILS if name in names]
+        return Supplies(list(sources.values()), soils, list(residues), tall.result())
 
-    soils = [_bare_soils(sources[name]) for name in SOILS]
-    soils.append([draw_soil(Dice(seed), (512, 512)) for seed in range(20)])
-    residues = [draw_residue(Dice(n), cover) for n, cover in enumerate(np.geomspace(0.01, 0.9, 45))]
-    return Supplies(list(sources.values()), soils, residues)
+
+def _slice_of(data: Path, name: str, first: int) -> tuple[Source, list[Rgb]]:
+    """Every so-manyth photo of a folder with its plants, and the bare soil of some."""
+    folder, verdicts, source = FOLDERS[name], read_verdicts(), Source(name)
+    samples = (each for each in folder.samples(data) if not folder.holds_out(each))
+    for sample in islice(samples, first, None, SLICES):
+        source.add(*labelled(folder, sample, verdicts[name, sample.photo.name]))
+    if name == "seedlings":
+        # Trays of gravel show maize from the side, as a round stub that in a field is a weed.
+        source.sprites[CROP] = [s for s in source.sprites[CROP] if s.area < 0.35 * s.length**2]
+    source.add_sprites(variants(list(chain(*source.sprites.values())), Dice(first)))
+    some = source.pictures[:: max(1, len(source.pictures) // 4)] if name in SOILS else []
+    return source, [soil for each in some for soil in _bare(each.rgb, each.mask != SOIL)]
+
+
+def _residue(seed: int, cover: float) -> NDArray[np.uint8]:
+    return draw_residue(Dice(seed), cover)
 
 
 def labelled(folder: Folder, sample: Sample, verdicts: list[Verdict]) -> tuple[Rgb, Mask, Stems]:
@@ -112,29 +142,24 @@ def _lengths(regions: NDArray[np.int32]) -> NDArray[np.int64]:
     return np.array([0, *(max(regions[box].shape) if box else 0 for box in find_objects(regions))])
 
 
-def _bare_soils(source: Source) -> list[Rgb]:
-    """Some of its pictures, near and far, with soil from elsewhere in them laid over the plants."""
+def _bare(rgb: Rgb, plants: NDArray[np.bool_]) -> list[Rgb]:
+    """A picture, near and far, with soil from elsewhere in it laid over the plants."""
+    green = grow(plants, 4)
+    height, width = green.shape
+    for shift in Dice(0).integers(0, (height, width), (10, 2)).tolist():
+        mended = green & ~np.roll(green, shift, (0, 1))
+        rgb = np.where(mended[..., None], np.roll(rgb, shift, (0, 1)), rgb)
+        if not (green := green & ~mended).any():
+            far = scaled_size((width, height), max(0.35, 400 / min(height, width)))
+            return [rgb, resize_rgb(rgb, far)]
+    return []
+
+
+def _dead_tufts(data: Path) -> list[Rgb]:
     soils = []
-    for picture in source.pictures[:: max(1, len(source.pictures) // 20)]:
-        rgb, green = picture.rgb, grow(picture.mask != SOIL, 4)
-        height, width = green.shape
-        for shift in Dice(0).integers(0, (height, width), (10, 2)).tolist():
-            mended = green & ~np.roll(green, shift, (0, 1))
-            rgb = np.where(mended[..., None], np.roll(rgb, shift, (0, 1)), rgb)
-            if not (green := green & ~mended).any():
-                far = scaled_size((width, height), max(0.35, 280 / min(height, width)))
-                soils += [rgb, resize_rgb(rgb, far)]
-                break
+    for file in sorted((data / DEAD_TUFTS).iterdir()):
+        photo = read_photo(file)
+        rgb = resize_rgb(photo.rgb, scaled_size(photo.size, 1600 / max(photo.size)))
+        green = greenness(rgb)
+        soils += _bare(rgb, green > np.median(green) + 0.022)
     return soils
-
-
-def _drawn_plants() -> list[Sprite]:
-    """Drawn plants add the slanted views and the shapes that the photos lack."""
-    dice, sprites = Dice(0), []
-    for code, (draw, count) in DRAWN_PLANTS.items():
-        for _ in range(count):
-            rgba = draw(dice, dice.uniform(40, 80), tilt=max(0.0, dice.uniform(-0.6, 1.0)))
-            left, top, width, height = cv2.boundingRect(rgba[..., 3])
-            rgba = rgba[max(0, top - 2) : top + height + 2, max(0, left - 2) : left + width + 2]
-            sprites.append(Sprite(rgba.copy(), code, guess_stem(rgba[..., 3] > 100)))
-    return sprites

@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from weedscout.classes import BROADLEAF, CROP, WEED_CODES, Rgb
+from recipes.maize.hard_light import enlarged, streak_leaves
+from weedscout.classes import BROADLEAF, CROP, GRASS, WEED_CODES, Rgb
 from weedscout.synthetic.species import random_green
 from weedscout.training.pixel.camera import photograph
 from weedscout.training.pixel.canvas import Canvas
@@ -29,7 +30,10 @@ WEED_MM = (25, 300)
 SHORTEST_PX = 7
 SMALLEST_PX2 = 16
 SHAPELESS_PX = 24
-MOST_WEEDS = 24
+GRASSY_PX = 90
+LEAST_DETAIL = 0.36
+MOST_WEEDS = 45
+_SOILS = np.array([(62, 54, 50), (150, 100, 72), (175, 155, 120), (120, 116, 114), (200, 195, 185)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +45,15 @@ class Supplies:
     """Pictures without plants, by field."""
     residues: Sequence[NDArray[np.uint8]]
     """From the lightest to the heaviest."""
+    tall_maize: Sequence[Sprite]
+    """The photos end at five leaves."""
     decoys: Sequence[Sprite] = ()
     """Bits of ground that were taken for weeds."""
 
 
-def sown_field(supplies: Supplies, side: int, dice: Dice) -> Canvas:
-    """A square scene of `side` pixels."""
-    return _Field(supplies, side, dice).finish()
+def sown_field(supplies: Supplies, side: int, dice: Dice, *, hard: bool = False) -> Canvas:
+    """A square scene of `side` pixels. In `hard` ones, more of the maize looks like a weed."""
+    return _Field(supplies, side, dice, hard).finish()
 
 
 def _polished(rgb: Rgb, dice: Dice) -> Rgb:
@@ -57,14 +63,25 @@ def _polished(rgb: Rgb, dice: Dice) -> Rgb:
     return np.asarray(cv2.addWeighted(soft, 1 + amount, softer, -amount, 0))
 
 
+def _recoloured(soil: Rgb, dice: Dice) -> Rgb:
+    """The same clods as black, red, yellow, grey or chalky soil."""
+    colour = dice.dirichlet(np.full(len(_SOILS), 0.4)) @ _SOILS
+    return np.asarray(cv2.transform(soil, np.diag(colour / cv2.mean(soil)[:3])))
+
+
 class _Field:
     """One scene in the making."""
 
-    def __init__(self, supplies: Supplies, side: int, dice: Dice) -> None:
-        self.supplies, self.side, self.dice = supplies, side, dice
+    def __init__(self, supplies: Supplies, side: int, dice: Dice, hard: bool) -> None:
+        self.supplies, self.side, self.dice, self.hard = supplies, side, dice, hard
         self.mm_per_px = dice.spread(*MM_PER_PX)
+        self.detail = 1.0
+        if hard and dice.chance(0.55):
+            self.detail = dice.spread(max(LEAST_DETAIL, self.mm_per_px / MM_PER_PX[1]), 1)
+        self.shortest_px = SHORTEST_PX / self.detail
         soil = dice.one_of(dice.one_of(supplies.soils))
-        self.canvas = Canvas(self._spread_out(soil, dice.spread(0.55, 1.3)))
+        soil = self._spread_out(soil, dice.spread(0.55, 1.3))
+        self.canvas = Canvas(_recoloured(soil, dice) if dice.chance(0.4) else soil)
         self.canvas.sun = dice.sun()
         # Leaves are about as bright as the soil in some light, and far darker or paler in other.
         self.green = random_green(dice) * dice.spread(0.62, 1.15)
@@ -85,9 +102,13 @@ class _Field:
             self._sow_weeds()
         if dice.chance(0.88):
             self._sow_maize()
+        if self.hard and dice.chance(0.4):
+            streak_leaves(canvas, dice)
         if littered and dice.chance(0.35):
             canvas.strew(self._spread_out(dice.one_of(residues[: len(residues) // 3]), straw_zoom))
-        if self.mm_per_px > 3.5 and dice.chance(0.4):
+        if self.detail < 1:
+            canvas.rgb = enlarged(canvas.rgb, self.detail, dice)
+        elif self.mm_per_px > 3.5 and dice.chance(0.4):
             canvas.rgb = _polished(canvas.rgb, dice)
         canvas.rgb = photograph(canvas.rgb, dice, 1.1, most_blur=1.1)
         canvas.doubt_the_unseen()
@@ -119,19 +140,30 @@ class _Field:
 
     def _sow_maize(self) -> None:
         dice = self.dice
-        least = max(MAIZE_MM[0], 1.2 * SHORTEST_PX * self.mm_per_px)
+        least = max(MAIZE_MM[0], 1.2 * self.shortest_px * self.mm_per_px)
         length_mm = dice.spread(least, MAIZE_MM[1] if dice.chance(0.45) else 240)
         length = length_mm / self.mm_per_px
         # So small, real maize is a blob as often as a star, and only its row tells what it is.
-        shape = BROADLEAF if length < SHAPELESS_PX and dice.chance(0.35) else CROP
+        shape = BROADLEAF if length * self.detail < SHAPELESS_PX and dice.chance(0.35) else CROP
         sprites = self._whole(sprites_of(self.supplies.sources, shape, dice))
+        older = length_mm > dice.uniform(300, 550)
+        if older and dice.chance(0.55):
+            sprites, older = self.supplies.tall_maize, False
         green, uneven = self._tint(0.6), dice.uniform(0.1, 0.3)
+        grassy = self._grassy_share(length)
+        grasses = self._whole(sprites_of(self.supplies.sources, GRASS, dice)) if grassy else []
         for place in dice.permutation(self._seed_places(length)):
+            shapes = grasses if grassy and dice.chance(grassy) else sprites
             size = length * dice.lognormal(0, uneven) * (0.55 if dice.chance(0.05) else 1)
-            self._plant(dice.sprite(sprites, length), place, size, green, CROP)
-            # The photos end at five leaves, so an older plant is two on one stem.
-            if length_mm > dice.uniform(300, 550):
+            self._plant(dice.sprite(shapes, length), place, size, green, CROP)
+            if older:  # two young plants on one stem
                 self._plant(dice.sprite(sprites, length), place, 0.8 * size, green, CROP, True)
+
+    def _grassy_share(self, length: float) -> float:
+        """Of the maize, to be shaped like a grass: its place, size and colour must then tell."""
+        if self.hard and length < GRASSY_PX and self.dice.chance(0.4):
+            return self.dice.uniform(0.05, 0.7) * (1 - length / GRASSY_PX)
+        return 0
 
     def _seed_places(self, length: float) -> Floats:
         dice = self.dice
@@ -152,7 +184,7 @@ class _Field:
         dice = self.dice
         code = dice.one_of(WEED_CODES, WEED_SHARES)
         sprites = sprites_of(self.supplies.sources, code, dice)
-        least = max(WEED_MM[0] / self.mm_per_px, SHORTEST_PX)
+        least = max(WEED_MM[0] / self.mm_per_px, self.shortest_px)
         length = dice.spread(least, WEED_MM[1] / self.mm_per_px)
         count = round(dice.spread(1, np.clip(1.8 * self.side / length, 2, MOST_WEEDS)))
         places = dice.uniform(0, self.side, (count, 2))
@@ -160,11 +192,11 @@ class _Field:
             places = dice.normal(places[0], length * dice.spread(0.6, 3), places.shape)
         green = self._tint(1)
         for place in places:
-            size = max(SHORTEST_PX, length * dice.lognormal(0, 0.35))
+            size = max(self.shortest_px, length * dice.lognormal(0, 0.35))
             self._plant(dice.sprite(sprites, size), place, size, green, code)
 
     @staticmethod
-    def _whole(sprites: list[Sprite]) -> list[Sprite]:
+    def _whole(sprites: Sequence[Sprite]) -> Sequence[Sprite]:
         return [each for each in sprites if each.stem is not None] or sprites
 
     def _tint(self, spread: float) -> Floats:

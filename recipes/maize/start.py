@@ -1,4 +1,4 @@
-"""The network to start from: that of release 0.1.0, with a new branch for the stems."""
+"""The network to start from: the middle of release 0.1.0's, between new first and last layers."""
 
 import subprocess
 from pathlib import Path
@@ -11,16 +11,18 @@ from weedscout.training.pixel.export import to_network
 from weedscout.training.pixel.network import PlantNet
 
 RELEASED_MODEL = "96d07bb:src/weedscout/models/maize.onnx"
+INHERITED = ("stages.1", "stages.2", "stages.3", "up16", "up8")
 
 
 @torch.no_grad()
 def starting_network() -> PlantNet:
-    """It needs the repository's history. The new branch begins as a copy of the old one."""
+    """It needs the repository's history."""
     command = ["git", "-C", str(Path(__file__).parent), "show", RELEASED_MODEL]
     released = model_from_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+    weights = to_network(released).state_dict()
     network = PlantNet(Architecture())
-    network.load_state_dict(to_network(released).state_dict(), strict=False)
-    network.stems_up4.load_state_dict(network.up4.state_dict())
-    network.stems.weight.zero_()
+    kept = {name: each for name, each in weights.items() if name.startswith(INHERITED)}
+    network.load_state_dict(kept, strict=False)
+    network.get_parameter("plant.bias").fill_(-3)
     network.get_parameter("stems.bias").copy_(torch.tensor([-3.0, 0, 0]))
     return network

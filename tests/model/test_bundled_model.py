@@ -6,7 +6,7 @@ from weedscout.evaluation.evaluate import score_model
 from weedscout.evaluation.scores import Tally
 from weedscout.images.read import read_photo
 from weedscout.labels import read_dataset
-from weedscout.models import BUNDLED
+from weedscout.models import BUNDLED, load_model
 from weedscout.synthetic import draw_field, draw_soil
 
 
@@ -87,3 +87,18 @@ def test_it_keeps_its_scores(model, data, folder, at_least, at_most):
     scores = score_model(model, read_dataset(data / "maize" / folder).samples[::5])
     assert {key: scores[key] for key, bound in at_least.items() if scores[key] < bound} == {}
     assert {key: scores[key] for key, bound in at_most.items() if scores[key] > bound} == {}
+
+
+def test_the_fast_model_finds_the_same_plants_on_a_smaller_grid(model, data):
+    samples, fast = read_dataset(data / "maize/fr-robot-a").samples[::9], load_model("fast")
+    assert fast.detect(samples[0].photo).grid < model.detect(samples[0].photo).grid
+    usual, hasty = (score_model(each, samples) for each in (model, fast))
+    for key in ("crop_iou", "weed_iou"):
+        assert hasty[key] == pytest.approx(usual[key], abs=0.04)
+
+
+def test_a_file_called_fast_is_not_taken_for_the_fast_model(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_model("fast").digest != model.digest == load_model("bundled").digest
+    model.save("fast")
+    assert load_model("fast").digest == model.digest

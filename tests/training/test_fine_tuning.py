@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import weedscout
+from weedscout.errors import ModelError
 from weedscout.evaluation.evaluate import score_model
 from weedscout.labels import read_dataset
 from weedscout.models.architecture import Architecture
@@ -30,6 +31,22 @@ def test_the_model_file_computes_what_the_pytorch_network_does(model, fields):
     sure = expected.plant[0, 0].abs().numpy() > 0.01
     assert maps.plant.any()
     assert np.array_equal(maps.plant[sure], (expected.plant[0, 0] > 0).numpy()[sure])
+
+
+def test_the_bundled_model_in_integers_sees_what_its_exact_weights_do(model, data):
+    photo = min((data / "maize/at-loam/images").iterdir())
+    exact, rounded = (
+        each.detect(photo).mask for each in (to_model(to_network(model), model.info), model)
+    )
+    assert (exact > 0).sum() > 10_000
+    assert ((exact > 0) != (rounded > 0)).sum() < 0.05 * (exact > 0).sum()
+    assert ((exact == 1) != (rounded == 1)).sum() < 0.05 * (exact == 1).sum()
+
+
+def test_the_fast_model_cannot_be_fine_tuned(labelled_folder):
+    sets, fast = [read_dataset(labelled_folder(count=1))], weedscout.load_model("fast")
+    with pytest.raises(ModelError, match=r"fast\.onnx: it holds no weights that can be trained on"):
+        train_pixel_model(sets, start=fast)
 
 
 def test_a_weed_of_unknown_type_teaches_weed_but_no_type():

@@ -3,12 +3,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from recipes.maize.__main__ import output_of
+from recipes.maize.__main__ import Run
+from recipes.maize.drawn import DRAWN, TALL_MAIZE, drawn_plants
 from recipes.maize.folders import FOLDERS
 from recipes.maize.held_out import half_of
 from recipes.maize.residue import draw_residue
-from recipes.maize.sources import labelled
+from recipes.maize.sources import DEAD_TUFTS, labelled
 from recipes.maize.sown_fields import Supplies, sown_field
+from recipes.maize.variants import variants
 from recipes.maize.verdicts import read_verdicts
 from weedscout.models import BUNDLED
 from weedscout.synthetic import draw_soil
@@ -31,6 +33,7 @@ def overlaps_a_test_folder(path):
 def test_the_recipe_trains_on_no_test_folder():
     assert all(map(overlaps_a_test_folder, ["maize", "bean/test", "maize/us-plots/images"]))
     assert not [each.path for each in FOLDERS.values() if overlaps_a_test_folder(each.path)]
+    assert not overlaps_a_test_folder(DEAD_TUFTS)
     assert {folder for folder, _ in read_verdicts()} <= set(FOLDERS)
 
 
@@ -42,8 +45,8 @@ def test_the_halves_that_steer_are_not_the_ones_reported(data):
 
 
 def test_only_a_run_of_full_length_writes_the_bundled_model(tmp_path):
-    assert output_of(tmp_path, 1) == BUNDLED
-    assert output_of(tmp_path, 0.01).parent == tmp_path
+    assert Run(tmp_path, tmp_path, 1).output == BUNDLED.parent
+    assert Run(tmp_path, tmp_path, 0.01).output.parent == tmp_path
 
 
 @pytest.fixture(scope="module")
@@ -61,9 +64,9 @@ def test_the_verdicts_give_untyped_weeds_their_types(drone_source):
 
 def test_the_stems_of_a_sown_field_lie_on_their_plants(drone_source):
     soil, residue = draw_soil(Dice(0), (300, 300)), draw_residue(Dice(0), 0.05)
-    supplies, near = Supplies([drone_source], [[soil]], [residue] * 3), []
+    supplies, near = Supplies([drone_source], [[soil]], [residue] * 3, drone_source.sprites[1]), []
     for seed in range(20):
-        scene = sown_field(supplies, 192, Dice(seed))
+        scene = sown_field(supplies, 192, Dice(seed), hard=seed % 2)
         stems = scene.stems
         assert np.isin(scene.mask[stems.owners > 0], (1, 2, 3, 4)).all()
         for number in np.unique(stems.owners)[1:]:
@@ -71,3 +74,14 @@ def test_the_stems_of_a_sown_field_lie_on_their_plants(drone_source):
             near.append(np.hypot(*ways.T).min() < 0.2 * stems.lengths[number - 1] + 1)
     assert len(near) > 100
     assert np.mean(near) > 0.85
+
+
+@pytest.mark.parametrize("species", [*DRAWN[:3], TALL_MAIZE], ids=lambda each: each.draw.__name__)
+def test_a_bent_copy_keeps_its_class_and_its_stem_on_its_leaves(species):
+    (plant,) = drawn_plants(species._replace(number=1), seed=1)
+    copies = list(variants([plant], Dice(0)))
+    assert len({copy.rgba.shape for copy in copies}) > 1
+    for copy in copies:
+        ways = np.argwhere(copy.rgba[..., 3] > 60)[:, ::-1] - copy.stem
+        assert copy.code == species.code
+        assert np.hypot(*ways.T).min() < 0.08 * copy.length

@@ -19,7 +19,7 @@ err = Console(stderr=True, markup=False, highlight=False, emoji=False)
 Output = Annotated[Path, typer.Option("--output", "-o", help="The folder to write into.")]
 ModelFile = Annotated[
     Path | None,
-    typer.Option("--model", "-m", help="A model file. Default: the bundled maize model."),
+    typer.Option("--model", "-m", help="A model file, or 'fast'. Default: the bundled model."),
 ]
 DataFolders = Annotated[list[Path], typer.Argument(metavar="DATA...", help="Labelled folders.")]
 ClassFlags = Annotated[

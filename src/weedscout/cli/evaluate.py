@@ -27,14 +27,12 @@ from weedscout.models import load_model
 from weedscout.outputs import OutputFolder
 from weedscout.plants import DEFAULT_SENSITIVITY
 
-BUNDLED = Path("bundled")
-
 ModelFiles = Annotated[
     list[Path] | None,
     typer.Option(
         "--model",
         "-m",
-        help="A model file, or 'bundled' (the default). Repeat it to compare models.",
+        help="A model file, 'bundled' (the default) or 'fast'. Repeat it to compare models.",
     ),
 ]
 GroundResolution = Annotated[
@@ -61,11 +59,9 @@ def evaluate(
     from weedscout.labels import parse_class_flags, read_dataset
 
     mapping = parse_class_flags(classes)
-    files, folders = _each_once(model or [BUNDLED]), _each_once(data)
+    files, folders = _each_once(model or [Path("bundled")]), _each_once(data)
     models = {
-        name: load_model(
-            None if file == BUNDLED and not file.is_file() else file, device=device, threads=threads
-        )
+        name: load_model(file, device=device, threads=threads)
         for name, file in zip(_distinct([file.name for file in files], files), files, strict=True)
     }
     sources = [

@@ -1,6 +1,6 @@
 """The shape of a pixel model's network, from which training builds it again."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
@@ -16,12 +16,15 @@ class Architecture(BaseModel):
         default="mobilenetv4_conv_small", pattern=r"^mobilenetv4_conv_[a-z0-9_]+$"
     )
     """The encoder's name in timm."""
-    first_width: Width = 24
-    """The channels of the first layer. Over so many pixels, each costs a lot of time."""
-    decoder_widths: tuple[Width, Width, Width] = (96, 64, 32)
+    first_width: Width = 32
+    first_stride: Literal[2, 4] = 4
+    """The first layer's channels and stride. Over so many pixels, it costs a lot of time."""
+    decoder_widths: tuple[Width, Width, Width] = (96, 64, 48)
     """The channels per 16, 8 and 4 px."""
+    decoder_blocks: int = Field(default=1, ge=0, le=8)
+    """Further blocks per 16 and per 8 px, where a plant is compared with its neighbours."""
     stems: bool = True
-    """Whether a second branch finds the stems."""
+    """Whether it finds the stems."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

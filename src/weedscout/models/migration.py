@@ -6,7 +6,9 @@ from typing import Any
 _FORMAT_1_NETWORK = {
     "backbone": "mobilenetv4_conv_small",
     "first_width": 24,
+    "first_stride": 2,
     "decoder_widths": (96, 64, 32),
+    "decoder_blocks": 0,
     "stems": False,
 }
 _FORMAT_1_STEPS = {

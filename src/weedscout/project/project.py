@@ -30,13 +30,12 @@ class Project:
         threads: int | None = None,
     ) -> None:
         load = partial(load_model, device=device, threads=threads)
-        if model is not None:
-            load(model)  # a wrong file must leave no project behind
+        named = load(model) if model else None  # a wrong file must leave no project behind
         self.folder = Path(folder).resolve()
         self.store = Store(self.folder)
         self.models = Models(self.store, load)
-        if model is not None:
-            self._start_from(self.models.add(Path(model).read_bytes(), Path(model).name).id)
+        if named:
+            self._start_from(self.models.add(named.data, Path(named.network.name).name).id)
         elif self.store.setting("model") is None:
             self.models.use_bundled()
         self.models.load(self.models.active)  # a missing device is reported now, not per photo

@@ -34,15 +34,14 @@ def to_network(model: Model) -> PlantNet:
     """The network inside a pixel model, ready to train on."""
     if model.info.architecture is None:
         raise ModelError(f"{model.network.name}: only a pixel model can be fine-tuned")
-    stored = {
-        each.name: torch.tensor(numpy_helper.to_array(each))
-        for each in onnx.load_from_string(model.data).graph.initializer
-    }
+    file = onnx.load_from_string(model.data)
+    exact = file.training_info[0].initialization if file.training_info else file.graph
+    stored = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in exact.initializer}
     network = PlantNet(model.info.architecture)
     state = network.state_dict()
     weights = {name: each for name, each in state.items() if each.is_floating_point()}
     if any(name not in stored or stored[name].shape != weights[name].shape for name in weights):
-        raise ModelError(f"{model.network.name}: its weights do not fit its architecture")
+        raise ModelError(f"{model.network.name}: it holds no weights that can be trained on")
     network.load_state_dict(state | {name: stored[name] for name in weights})
     return network.eval()
 
@@ -116,7 +115,7 @@ class _Writer:
             # timm's batch norms carry their activation.
             activation = type(getattr(layer, "act", nn.Identity())).__name__
             self._add(activation.replace("ReLU", "Relu"), [f"{node.name}.normed"], node.name)
-        elif isinstance(layer, nn.ReLU):
+        elif isinstance(layer, nn.ReLU) or node.target is functional.relu:
             self._add("Relu", inputs, node.name)
         elif isinstance(layer, nn.Identity):
             self._add("Identity", inputs, node.name)

@@ -22,6 +22,7 @@ from weedscout.training.pixel.intake import HELD_PIXELS, choose_working_size, lo
 from weedscout.training.pixel.loop import Schedule, fit
 from weedscout.training.pixel.material import Source
 from weedscout.training.pixel.network import PlantNet
+from weedscout.training.pixel.quantise import quantised
 from weedscout.training.pixel.scenes import Variety, photo_scene
 from weedscout.training.pixel.settling import merit, settle
 
@@ -33,6 +34,8 @@ STEPS = (500, 1400)
 VALIDATION_SHARE = 0.15
 MOST_VALIDATION_PHOTOS = 10
 MOST_VALIDATION_CLOSE_UPS = 200
+RANGE_SCENES = 32
+"""So many scenes give the ranges of the integers."""
 SETTLING_PHOTOS = 6
 """With fewer validation photos than this, training photos help to settle the steps."""
 
@@ -113,16 +116,19 @@ def train_pixel_model(
     if checkpoints:
         checkpoint = checkpoints / f"{_fingerprint(start, sources, info, schedule, seed)}.pt"
     resumed = bool(checkpoint and checkpoint.exists())
+    make_scene = partial(photo_scene, sources, OWN_FIELD, SCENE_PX)
+    feed = Feed(make_scene, BATCH, OWN_FIELD.harshness, seed)
     network = fit(
         network,
-        Feed(partial(photo_scene, sources, OWN_FIELD, SCENE_PX), BATCH, OWN_FIELD.harshness, seed),
+        feed,
         schedule,
         checkpoint=checkpoint,
         judge=judge if validation else None,
         progress=progress,
     )
     settled_on = [*validation, *training[: max(0, SETTLING_PHOTOS - len(validation))]]
-    model = settle(to_model(network, info), settled_on, progress)
+    model = quantised(to_model(network, info), (feed[number][0] for number in range(RANGE_SCENES)))
+    model = settle(model, settled_on, progress)
     after = score_model(model, judged, progress=progress)
     return Trained(model, before, after, len(training), len(validation), resumed)
 

@@ -35,8 +35,9 @@ class Logits(NamedTuple):
 def _convolution(
     inputs: int, outputs: int, kernel: int = 1, groups: int = 1, stride: int = 1
 ) -> nn.Sequential:
+    padding = kernel // 2 if kernel > stride else 0
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, groups=groups, bias=False),
+        nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False),
         nn.BatchNorm2d(outputs),
     )
 
@@ -45,10 +46,27 @@ def _convolutions(layers: nn.Module) -> list[tuple[str, nn.Conv2d]]:
     return [(name, each) for name, each in layers.named_modules() if isinstance(each, nn.Conv2d)]
 
 
+class _Block(nn.Module):
+    """An inverted residual block, which at first changes nothing."""
+
+    def __init__(self, width: int, kernel: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            _convolution(width, width, kernel, groups=width),
+            _convolution(width, 2 * width),
+            nn.ReLU(inplace=True),
+            _convolution(2 * width, width),
+        )
+        nn.init.zeros_(self.layers.get_parameter("3.1.weight"))
+
+    def forward(self, level: Tensor) -> Tensor:
+        return functional.relu(level + self.layers(level))
+
+
 class _Up(nn.Module):
     """Double the resolution, add the encoder's detail, and mix."""
 
-    def __init__(self, coarse: int, detail: int, width: int, kernel: int) -> None:
+    def __init__(self, coarse: int, detail: int, width: int, kernel: int, blocks: int) -> None:
         super().__init__()
         self.coarse = _convolution(coarse, width)
         self.detail = _convolution(detail, width)
@@ -57,6 +75,7 @@ class _Up(nn.Module):
             _convolution(width, width, kernel, groups=width),
             _convolution(width, width),
             nn.ReLU(inplace=True),
+            *(_Block(width, kernel) for _ in range(blocks)),
         )
 
     def forward(self, coarse: Tensor, detail: Tensor) -> Tensor:
@@ -75,17 +94,20 @@ class PlantNet(nn.Module):
         at4, at8, at16, at32 = (
             _convolutions(stage)[-1][1].out_channels for stage in encoder.blocks[:4]
         )
-        self.stem = nn.Sequential(*_convolution(3, first, 3, stride=2), nn.ReLU(inplace=True))
+        stride = architecture.first_stride
+        self.stem = nn.Sequential(
+            *_convolution(3, first, max(3, stride), stride=stride), nn.ReLU(inplace=True)
+        )
         self.stages = nn.ModuleList(list(encoder.blocks)[:4])
         name, entry = _convolutions(self.stages)[0]
-        self.stages.set_submodule(name, _convolution(first, entry.out_channels, 3, stride=2)[0])
-        self.up16 = _Up(at32, at16, wide, 5)
-        self.up8 = _Up(wide, at8, middle, 5)
-        self.up4 = _Up(middle, at4, narrow, 3)
+        to_cells, _ = _convolution(first, entry.out_channels, 3, stride=CELL // stride)
+        self.stages.set_submodule(name, to_cells)
+        self.up16 = _Up(at32, at16, wide, 5, architecture.decoder_blocks)
+        self.up8 = _Up(wide, at8, middle, 5, architecture.decoder_blocks)
+        self.up4 = _Up(middle, at4, narrow, 3, 0)
         self.plant = nn.Conv2d(narrow, CELL * CELL, 1)
         self.kind = nn.Conv2d(narrow, 2, 1)
         if architecture.stems:
-            self.stems_up4 = _Up(middle, at4, narrow, 3)
             self.stems = nn.Conv2d(narrow, 3, 1)
 
     def forward(self, rgb: Tensor) -> Logits:
@@ -103,7 +125,7 @@ class PlantNet(nn.Module):
         cells = self.up4(features, levels[0])
         outputs = [self.plant(cells), self.kind(cells), features]
         if self.architecture.stems:
-            outputs.append(self.stems(self.stems_up4(features, levels[0])))
+            outputs.append(self.stems(cells))
         return outputs
 
 

@@ -1,0 +1,133 @@
+"""Drawn plants, which add the slanted views and the species that the photos lack."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from weedscout.classes import BROADLEAF, CROP, GRASS
+from weedscout.synthetic import draw_broadleaf, draw_grass, draw_maize
+from weedscout.synthetic.leaves import Leaf, draw_leaves
+from weedscout.synthetic.species import random_green
+from weedscout.training.pixel.dice import Dice
+from weedscout.training.pixel.sprites import Sprite
+from weedscout.training.pixel.stems import guess_stem
+
+Rgba = NDArray[np.uint8]
+_ALONG = np.linspace(0, 1, 160)
+
+
+class Species(NamedTuple):
+    """How to draw a kind of plant, its class, and how many to draw at a time."""
+
+    draw: Callable[..., Rgba]
+    code: int
+    number: int
+
+
+def drawn_plants(species: Species, seed: int) -> list[Sprite]:
+    """Some are seen from above, and most at a slant."""
+    dice, sprites = Dice(seed), []
+    for _ in range(species.number):
+        rgba = species.draw(dice, dice.spread(40, 100), tilt=max(0.0, dice.uniform(-0.6, 1.1)))
+        left, top, width, height = cv2.boundingRect(rgba[..., 3])
+        rgba = rgba[max(0, top - 2) : top + height + 2, max(0, left - 2) : left + width + 2]
+        sprites.append(Sprite(rgba.copy(), species.code, guess_stem(rgba[..., 3] > 100)))
+    return sprites
+
+
+def draw_tall_maize(dice: Dice, length: float, *, tilt: float) -> Rgba:
+    """Six to ten long leaves that arch out in two ranks."""
+    colour, count, heading = random_green(dice), int(dice.integers(6, 11)), dice.uniform(0, 7)
+    blade = np.minimum(1, 0.5 + 2 * _ALONG) * (1 - _ALONG**2.6)
+    breadth, fan = dice.uniform(0.1, 0.16) * length, dice.uniform(0.2, 0.55)
+    leaves = [
+        Leaf(
+            length=length * size * dice.uniform(0.85, 1.1),
+            width=breadth * (0.45 + 0.55 * size),
+            outline=blade,
+            heading=heading + np.pi * index + dice.normal(0, fan),
+            colour=colour * (0.7 + 0.4 * index / count) * dice.normal(1, 0.05),
+            base_colour=colour * (1.15, 1.08, 0.65) * (0.6 + 0.5 * index / count),
+            base=(0, 0, 0.5 * length * index / count),
+            rise=dice.uniform(0.6, 1) + 0.35 * index / count,
+            droop=dice.uniform(0.9, 1.9) * (0.4 if index == count - 1 else 1),
+            bend=dice.normal(0, 0.35),
+            twist=dice.normal(0, 0.8),
+            fold=dice.uniform(0.2, 0.6),
+            ripple=dice.uniform(0.1, 0.4),
+        )
+        for index, size in enumerate([*np.linspace(0.2, 1, count - 1) ** 0.5, 0.65])
+    ]
+    return draw_leaves(dice, leaves, 0.6 * tilt)
+
+
+def draw_summer_grass(dice: Dice, length: float, *, tilt: float) -> Rgba:
+    """Barnyard grass or crabgrass: blades as wide as young maize's, on shoots that lie flat."""
+    colour, shoots, leaves = random_green(dice), int(dice.integers(2, 7)), []
+    blade = np.minimum(1, 0.45 + 2.5 * _ALONG) * (1 - _ALONG**2.2)
+    breadth, first = dice.uniform(0.07, 0.13) * length, dice.uniform(0, 7)
+    for shoot in range(shoots):
+        heading = first + 2 * np.pi * shoot / shoots + dice.normal(0, 0.35)
+        reach, count = dice.uniform(0.25, 0.7) * length, int(dice.integers(2, 5))
+        red = colour * (1.2, 0.7, 0.8)
+        leaves.append(Leaf(reach, 0.4 * breadth, np.ones(2), heading, colour, red, droop=0.4))
+        for index in range(count):
+            at = reach * (index + 1) / count * 0.95
+            leaves.append(
+                Leaf(
+                    length=length * dice.uniform(0.35, 0.75),
+                    width=breadth * dice.uniform(0.75, 1.1),
+                    outline=blade,
+                    heading=heading + (-1) ** index * dice.uniform(0.2, 1.1),
+                    colour=colour * dice.normal(1, 0.08),
+                    base_colour=colour * (0.95, 0.9, 0.7),
+                    base=(at * np.cos(heading), at * np.sin(heading), 0),
+                    rise=dice.uniform(0.2, 0.8),
+                    droop=dice.uniform(0.3, 1.1),
+                    bend=dice.normal(0, 0.4),
+                    twist=dice.normal(0, 0.6),
+                )
+            )
+    return draw_leaves(dice, leaves, tilt)
+
+
+def draw_thistle(dice: Dice, length: float, *, tilt: float) -> Rgba:
+    """A rosette of narrow leaves that widen toward the tip, with wavy, toothed or cut edges."""
+    colour, count, heading = random_green(dice), int(dice.integers(4, 14)), dice.uniform(0, 7)
+    breadth, widest = dice.uniform(0.18, 0.42), dice.uniform(0.5, 0.75)
+    teeth, depth = dice.uniform(4, 10), dice.uniform(0.1, 0.6)
+    blade = np.abs(np.sin(np.pi * _ALONG ** (np.log(0.5) / np.log(widest)))) ** 0.55
+    rise, leaves = dice.uniform(0.2, 0.9), []
+    for index in range(count):
+        size = (1 - 0.65 * (index / count) ** 1.5) * dice.uniform(0.8, 1.1)
+        notches = 1 - depth * np.abs(np.sin(np.pi * teeth * _ALONG + dice.uniform(0, 3)))
+        leaves.append(
+            Leaf(
+                length=length * size,
+                width=length * size * breadth,
+                outline=np.maximum(blade * notches, 0.2 * (_ALONG < 0.7)),
+                heading=heading + 2.4 * index + dice.normal(0, 0.2),
+                colour=colour * (1.2 - 0.3 * size) * dice.normal(1, 0.06),
+                base_colour=colour * (1.1, 1, 0.9),
+                rise=rise + dice.uniform(0, 0.4),
+                droop=dice.uniform(0.2, 0.9),
+                bend=dice.normal(0, 0.25),
+                twist=dice.normal(0, 0.5),
+                ripple=dice.uniform(0.2, 0.7),
+                side_veins=round(teeth),
+            )
+        )
+    return draw_leaves(dice, leaves, tilt)
+
+
+DRAWN = [
+    Species(draw_maize, CROP, 400),
+    Species(draw_grass, GRASS, 170),
+    Species(draw_summer_grass, GRASS, 110),
+    Species(draw_broadleaf, BROADLEAF, 130),
+    Species(draw_thistle, BROADLEAF, 150),
+]
+TALL_MAIZE = Species(draw_tall_maize, CROP, 400)

@@ -1,0 +1,54 @@
+"""From the trained network to the two model files."""
+
+from pathlib import Path
+
+import onnx
+
+from recipes.maize.calibration import calibrate, typical_windows
+from recipes.maize.folders import FOLDERS
+from recipes.maize.held_out import held_out_photos
+from recipes.maize.known_errors import known_errors
+from recipes.maize.sources import DEAD_TUFTS
+from weedscout.models import Model, ModelInfo, model_from_bytes
+from weedscout.models.steps import RowCue, SecondLook, Specks, StemTying, Steps, TypeDoubt
+from weedscout.training.pixel.export import to_model
+from weedscout.training.pixel.network import PlantNet
+from weedscout.training.pixel.quantise import quantised
+
+# Chosen on the held-out photos and the steering halves.
+STEPS = Steps(
+    second_look=SecondLook(clear_from_px=40),
+    stems=StemTying(least_nearness=0.2, least_gap=0.75, most_miss=0.9),
+    specks=Specks(least_px=12, least_sureness=1.1),
+    rows=RowCue(scatter=0.19, strays=0.04, most_support=3.5, least_vote=0.1),
+    type_doubt=TypeDoubt(least_confidence=0.72),
+)
+PLANT_LEAN = 0.8
+"""Added to the logit of plant. Labellers pass over faint weeds, so training doubts them."""
+INFO = ModelInfo(
+    method="pixel",
+    settings=STEPS.model_dump(),
+    crop="maize",
+    classes=("crop", "grass", "broadleaf"),
+    working_size=1600,
+    ground_mm_per_px=1.5,
+    trained_on=(*(folder.path for folder in FOLDERS.values()), DEAD_TUFTS),
+    notice=Path(__file__).with_name("notice.txt").read_text(encoding="utf-8"),
+)
+FAST_SIZE = 832
+
+
+def finish(network: PlantNet, data: Path) -> tuple[Model, Model]:
+    """The default model and the fast one, which is the same network, run once and smaller."""
+    network.get_parameter("plant.bias").detach().add_(PLANT_LEAN)
+    model = quantised(to_model(network, INFO), typical_windows(data))
+    held_out = [photo for name in ("de-drone", "es-sand") for photo in held_out_photos(data, name)]
+    model = model.with_steps(calibration=calibrate(model, held_out))
+    hasty = model.with_steps(second_look=None).with_info(working_size=FAST_SIZE)
+    graph = onnx.load_from_string(hasty.data)
+    graph.ClearField("training_info")
+    fast = model_from_bytes(graph.SerializeToString())
+    return (
+        model.with_info(known_errors=known_errors(model, data)),
+        fast.with_info(known_errors=known_errors(fast, data)),
+    )

@@ -1,0 +1,79 @@
+"""Changed copies of the few hundred real plants, which a long run would learn by heart."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from weedscout.classes import CROP, GRASS
+from weedscout.training.pixel.dice import Dice
+from weedscout.training.pixel.sprites import Sprite
+
+COPIES = {CROP: 7, GRASS: 3}
+"""Broadleaf weeds are many already."""
+WORN = 0.3
+GLARING = 0.3
+
+
+def variants(sprites: Iterable[Sprite], dice: Dice) -> Iterator[Sprite]:
+    """Bent copies of the maize and the grass; some are also worn, or lie in hard light."""
+    for sprite in sprites:
+        for _ in range(COPIES.get(sprite.code, 0)):
+            copy = _bent(sprite, dice)
+            if copy.code == CROP and copy.length >= 60 and dice.chance(WORN):
+                copy = _worn(copy, dice)
+            yield _glaring(copy, dice) if dice.chance(GLARING) else copy
+
+
+def _bent(sprite: Sprite, dice: Dice) -> Sprite:
+    """Each leaf swings about the stem, curls, and grows or shrinks."""
+    size = np.array(sprite.rgba.shape[1::-1])
+    pivot = size / 2 if sprite.stem is None else sprite.stem
+    reach = np.hypot(*np.maximum(pivot, size - pivot))
+    side = round(2.6 * reach)
+    # The change is smooth, so it is worked out on a coarse grid.
+    steps = ((np.arange(64) + 0.5) / 64 - 0.5) * side
+    radius, angle = np.hypot(steps, steps[:, None]), np.arctan2(steps[:, None], steps)
+
+    def wave(*heights: float) -> np.ndarray:
+        return np.sum(
+            [
+                dice.normal(0, height) * np.sin(count * angle + dice.uniform(0, 7))
+                for count, height in enumerate(heights, 1)
+            ],
+            axis=0,
+        )
+
+    curl = (dice.normal(0, 0.3) + wave(0.2, 0.12)) * radius / reach
+    angle, radius = angle + wave(0.2, 0.1) + curl, radius * np.exp(wave(0.14, 0.1, 0.06))
+    source = np.dstack([np.cos(angle), np.sin(angle)]) * radius[..., None] + pivot - 0.5
+    x, y = cv2.split(cv2.resize(source.astype(np.float32), (side, side)))
+    rgba = np.asarray(cv2.remap(sprite.rgba, x, y, cv2.INTER_LINEAR))
+    left, top, width, height = cv2.boundingRect(rgba[..., 3])
+    stem = None if sprite.stem is None else side / 2 - np.array([left, top])
+    return Sprite(rgba[top : top + height, left : left + width].copy(), sprite.code, stem)
+
+
+def _worn(sprite: Sprite, dice: Dice) -> Sprite:
+    """Maize from the air in dull light: narrow, and with leaves that seem to lie apart."""
+    alpha = sprite.rgba[..., 3]
+    depth = cv2.distanceTransform((alpha > 127).view(np.uint8), cv2.DIST_L2, 3)
+    reach = 2 * round(0.04 * sprite.length) + 1
+    midrib = cv2.dilate(depth, np.ones((reach, reach), np.uint8))
+    kept = np.clip(depth - dice.uniform(0.15, 0.5) * midrib + 0.5, 0, 1)
+    leaf = np.argwhere(depth > 0)[:, ::-1]
+    for _ in range(dice.integers(0, 3)):
+        # A leaf that turns its edge to the camera vanishes there.
+        cv2.circle(kept, dice.choice(leaf).tolist(), round(0.06 * sprite.length), (0,), -1)
+    return replace(sprite, rgba=np.dstack([sprite.rgba[..., :3], (alpha * kept).astype(np.uint8)]))
+
+
+def _glaring(sprite: Sprite, dice: Dice) -> Sprite:
+    """In full sun, parts of a leaf mirror the sky, and others lie in deep shade."""
+    noise = dice.standard_normal((7, 7), np.float32)
+    light = cv2.resize(noise, sprite.rgba.shape[1::-1], interpolation=cv2.INTER_CUBIC)[..., None]
+    glare = np.clip(light - 0.3, 0, dice.uniform(0.4, 0.85))
+    shade = np.clip(-light - 0.3, 0, dice.uniform(0.3, 0.7))
+    rgb = sprite.rgba[..., :3] * (1 - shade - glare) + glare * np.array((205, 218, 210), "f4")
+    return replace(sprite, rgba=np.dstack([rgb.astype(np.uint8), sprite.rgba[..., 3]]))

@@ -49,7 +49,7 @@ def _bent(sprite: Sprite, dice: Dice) -> Sprite:
     angle, radius = angle + wave(0.2, 0.1) + curl, radius * np.exp(wave(0.14, 0.1, 0.06))
     source = np.dstack([np.cos(angle), np.sin(angle)]) * radius[..., None] + pivot - 0.5
     x, y = cv2.split(cv2.resize(source.astype(np.float32), (side, side)))
-    rgba = np.asarray(cv2.remap(sprite.rgba, x, y, cv2.INTER_LINEAR))
+    rgba = np.asarray(cv2.remap(sprite.rgba, x, y, cv2.INTER_LINEAR), np.uint8)
     left, top, width, height = cv2.boundingRect(rgba[..., 3])
     stem = None if sprite.stem is None else side / 2 - np.array([left, top])
     return Sprite(rgba[top : top + height, left : left + width].copy(), sprite.code, stem)

@@ -24,7 +24,7 @@ MOST_MARKED = 600
 """Beyond these, a random sample is used: more would be slower and teach little."""
 _UNMARKED = 200
 MARK_TRUST = 3.0
-WEED_MARK_TRUST = 6.0
+WEED_MARK_TRUST = 10.0
 HOLDING_TRUST = 0.6
 """How many observations a mark counts as, and an unmarked plant that stays a weed."""
 
@@ -124,7 +124,7 @@ def _learn(seen: _Examples, chosen: NDArray[np.intp]) -> Lesson:
         target = np.where(unmarked, sigmoid(prior), yes)
         trust = np.where(unmarked, np.where(no, 0.3, 0.02), MARK_TRUST * (yes | no))
         if question == 0:
-            trust = _guarding_weeds(kernel, prior, target, trust, marks)
+            target, trust = _guarding_weeds(kernel, prior, target, trust, marks)
         weights.append(_fit(kernel, prior, target, trust))
     return Lesson(
         centre=centre.tolist(),
@@ -140,8 +140,8 @@ def _guarding_weeds(
     target: NDArray[np.float64],
     trust: NDArray[np.float64],
     marks: NDArray[np.uint8],
-) -> NDArray[np.float64]:
-    """The trust for crop against weed, under which sparing the crop loses few weeds.
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Targets and trust for crop against weed, under which sparing the crop loses few weeds.
 
     Weeds are far more varied than ten marks can show. So the unmarked plants that are weeds to
     the model, and still are after a first fit, hold their ground too.
@@ -149,7 +149,7 @@ def _guarding_weeds(
     trust = np.where(is_weed(marks), WEED_MARK_TRUST, trust)
     fitted = prior + kernel @ _fit(kernel, prior, target, trust)
     holding = (marks == NO_DATA) & (prior < 0) & (fitted < 0)
-    return np.where(holding, HOLDING_TRUST, trust)
+    return np.where(holding, 0, target), np.where(holding, HOLDING_TRUST, trust)
 
 
 def _fit(

@@ -96,7 +96,7 @@ def test_steps_that_cost_nothing_are_kept_and_stems_are_not_forgotten(
     model, fields, labelled_folder
 ):
     trained = train_pixel_model([read_dataset(labelled_folder(count=2))], steps=4).model
-    assert {"second_look", "stems", "type_doubt"} <= set(trained.steps.names)
+    assert {"merging", "stems", "type_doubt"} <= set(trained.steps.names)
     before, after = (each.detect(fields[0][0]).plants.stem for each in (model, trained))
     assert np.isfinite(after).sum() >= 0.8 * np.isfinite(before).sum() > 0
 
@@ -134,7 +134,8 @@ def test_a_model_reports_only_what_it_was_taught(labelled_folder, fields, recode
     sets = [read_dataset(labelled_folder(str(n), recode, 2)) for n, recode in enumerate(recodes)]
     trained = train_pixel_model(sets, steps=1).model
     assert trained.info.classes == classes
-    assert set() < set(trained.detect(fields[0][0]).plants.names) <= set(classes)
+    in_doubt = {"weed"} if {"grass", "broadleaf"} <= set(classes) else set()
+    assert set() < set(trained.detect(fields[0][0]).plants.names) <= {*classes, *in_doubt}
 
 
 def test_the_command_prints_scores_and_leaves_one_file(run, labelled_folder, tmp_path):

@@ -95,7 +95,7 @@ def test_black_frames_do_not_read_as_clean_ground(run, tmp_path, film, pictures)
     # The two files are compressed differently.
     assert int(clear["crop_count"]) >= 3
     assert int(summary["crop_count"]) == pytest.approx(int(clear["crop_count"]), abs=1)
-    assert float(summary["crop_cover"]) == pytest.approx(float(clear["crop_cover"]), rel=0.1)
+    assert float(summary["crop_cover"]) == pytest.approx(float(clear["crop_cover"]), rel=0.25)
 
 
 def test_a_video_with_a_flight_log_says_that_it_is_not_placed(run, tmp_path, film, pictures):

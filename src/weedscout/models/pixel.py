@@ -85,17 +85,16 @@ class PixelModel(Model):
             kept = are_plants(pieces, maps, steps.specks)
             pieces, stems = keep_pieces(pieces, kept), None if stems is None else stems[kept]
 
+        places, lengths = measure_pieces(pieces)
         kind = pieces.means(sum_along(pieces, maps.kind))
         if steps.second_look:
-            share = far_share(pieces, measure_pieces(pieces)[1], steps.second_look)[:, None]
+            share = far_share(pieces, lengths, steps.second_look)[:, None]
             kind += share * (pieces.means(sum_along(pieces, far)) - kind)
         if steps.calibration:
             kind = calibrated(kind, pieces.pixel_counts(), steps.calibration)
         if steps.rows:
             size = (rgb.shape[1], rgb.shape[0])
-            kind[:, 0] += row_support(
-                *measure_pieces(pieces), sigmoid(kind[:, 0]), size, steps.rows
-            )
+            kind[:, 0] += row_support(places, lengths, sigmoid(kind[:, 0]), size, steps.rows)
         logits = np.column_stack([kind, np.full(len(kind), NOT_A_PLANT_LOGIT)])
         reading = Reading(rgb, maps, pieces, logits, stems)
         if len(logits):

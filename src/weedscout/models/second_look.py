@@ -32,8 +32,7 @@ def look_from_afar(
 
 def far_share(pieces: Runs, lengths: NDArray[np.float64], step: SecondLook) -> NDArray[np.float64]:
     """How much the far look counts for each piece."""
-    piece = pieces.label - 1
-    area = np.bincount(piece, pieces.length)
+    piece, area = pieces.label - 1, pieces.pixel_counts()
     share = np.clip(0.5 * lengths / step.clear_from_px, 0, 0.5)
     # From afar, a plant melts into a larger one that it touches.
     first, second = piece[pieces.touching()].T

@@ -68,7 +68,7 @@ def sprayed_ha(project):
 
 def test_detect_prescribe_and_the_page_give_one_set_of_figures(run, mosaic, page, tmp_path):
     out, maps = tmp_path / "out", tmp_path / "maps"
-    settings = SETTINGS | {"units": "gal/ac", "terminal": "john-deere", "grass_threshold": "0.01%"}
+    settings = SETTINGS | {"units": "gal/ac", "terminal": "isoxml", "grass_threshold": "0.01%"}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     assert run("detect", mosaic, "-o", out, "--sensitivity", 0.6, "--threads", 1).status == 0
     assert run("prescribe", out, "-o", maps, *flags).status == 0
@@ -93,12 +93,16 @@ def test_detect_prescribe_and_the_page_give_one_set_of_figures(run, mosaic, page
     with zipfile.ZipFile(io.BytesIO(archive)) as files:
         downloaded = json.loads(files.read("summary.json"))
         assert files.read("geojson/weeds.geojson") == (maps / "geojson/weeds.geojson").read_bytes()
+        for name in ("report.html", "summary.json"):
+            assert "--isoxml-version" in (maps / name).read_text()
+            assert "--isoxml-version" not in files.read(name).decode()
     assert downloaded["model"].split()[-1] == prescribed["model"].split()[-1]
-    assert downloaded | {"files": 0, "model": 0} == prescribed | {"files": 0, "model": 0}
+    unlike = dict.fromkeys(("files", "model", "notes"))
+    assert downloaded | unlike == prescribed | unlike
     drawn, written = page.get("/api/map/spray").json(), prescribed["maps"]["all"]
     assert round(drawn["maps"]["all"]["litres"], 3) == written["litres"] > 0
     assert round(drawn["maps"]["all"]["isoxml"]["litres"], 3) == written["isoxml_litres"]
-    assert drawn["notes"][0] == prescribed["notes"][0] and "John Deere" in drawn["notes"][0]
+    assert drawn["notes"] == downloaded["notes"]
     doubled = page.get("/api/map/spray", params={"rate": 300}).json()["maps"]["all"]
     assert doubled["litres"] == pytest.approx(2 * drawn["maps"]["all"]["litres"])
 

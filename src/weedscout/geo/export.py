@@ -1,6 +1,7 @@
 """Writing a prescription's folder."""
 
 import json
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -36,11 +37,14 @@ def write_prescription(
     folder: Path | OutputFolder,
     isoxml_version: int = 4,
     terminal: str | None = None,
+    *,
+    reword: Callable[[str], str] = str,
 ) -> dict[str, Any]:
     """Write the maps in every format, with the report. Returns what summary.json holds.
 
     An earlier prescription for the same field is replaced, and one for another is moved aside.
     With a `terminal`, the folder `stick` holds the maps as that one wants them.
+    The notes name flags of the command, unless `reword` puts them in other terms.
     """
     if isoxml_version not in (3, 4):
         raise MapError(f"--isoxml-version is 3 or 4, not {isoxml_version}")
@@ -48,7 +52,7 @@ def write_prescription(
     with prescription_folder(folder) if isinstance(folder, Path) else nullcontext(folder) as maps:
         draft = maps.drafts
         maps.sources.add(fingerprint(shapely.bounds(prescription.field).round(5).tolist()))
-        summary = _write_all(prescription, draft, isoxml_version, layout)
+        summary = _write_all(prescription, draft, isoxml_version, layout, reword)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         digests = {file.relative_to(draft).as_posix(): digest_of(file) for file in files}
         record = {"format_version": FORMAT_VERSION, **summary, "files": digests}
@@ -57,7 +61,11 @@ def write_prescription(
 
 
 def _write_all(
-    prescription: Prescription, folder: Path, isoxml_version: int, terminal: Terminal | None
+    prescription: Prescription,
+    folder: Path,
+    isoxml_version: int,
+    terminal: Terminal | None,
+    reword: Callable[[str], str],
 ) -> dict[str, Any]:
     for part in ("shapefile", "geojson", "TASKDATA"):
         (folder / part).mkdir()
@@ -76,5 +84,6 @@ def _write_all(
     if terminal:
         write_stick(folder, terminal, prescription, grids)
         notes.insert(0, stick_note(terminal, prescription, grids))
+    notes = list(map(reword, notes))
     write_spray_report(folder / "report.html", prescription, grids, notes)
     return summary | {"notes": notes}

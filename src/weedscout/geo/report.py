@@ -160,9 +160,7 @@ def _limits(prescription: Prescription) -> list[str]:
     size = "The smallest weed that it looked for is not recorded."
     if survey.smallest_weed_cm:
         size = f"It looked for weeds of {survey.smallest_weed_cm:g} cm and more."
-    errors = survey.model_errors or (
-        "The model's error rates are not recorded; weedscout evaluate measures them."
-    )
+    errors = survey.model_errors or "The model's error rates are not recorded."
     return [f"The model was {survey.model or 'not recorded'}. {size}", errors]
 
 

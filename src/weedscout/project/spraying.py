@@ -1,6 +1,6 @@
 """The survey and the prescription of a project's placed imagery, corrections included."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -98,8 +98,10 @@ def spray_maps(project: Project, settings: SpraySettings) -> dict[str, Any]:
     return {"maps": maps, "notes": notes}
 
 
-def write_prescription_zip(project: Project, path: Path, settings: SpraySettings) -> None:
-    """A zip of what `weedscout prescribe` writes."""
-    made = prescription(project, settings)
+def write_prescription_zip(
+    project: Project, path: Path, settings: SpraySettings, reword: Callable[[str], str] = str
+) -> None:
+    """A zip of what `weedscout prescribe` writes, with each note put through `reword`."""
+    made, terminal = prescription(project, settings), settings.terminal or None
     with zipped(project, path) as folder:
-        write_prescription(made, folder, settings.isoxml_version, settings.terminal or None)
+        write_prescription(made, folder, settings.isoxml_version, terminal, reword=reword)

@@ -22,9 +22,7 @@ def limit_sections(
     )
     remarks = ((each.name, each.note) for each in overview.samples if each.note)
     blocks += _by_reason(remarks, "Remarks on images that were used")
-    errors = findings.model_errors or (
-        "Its error rates are not recorded; weedscout evaluate measures them."
-    )
+    errors = findings.model_errors or "Its error rates are not recorded."
     return [
         *blocks,
         reporting.heading("How far to trust it"),

@@ -23,6 +23,7 @@ _PHRASES = {
         "Set a photo's scale in the viewer, enter a --height or a --row-spacing"
     ),
     r"(choose .*) with --flight": r"\1 under “Images”",
+    r"try --isoxml-version 3": "set “ISOXML version” to 3",
     r"--flight picks one": "“Images” picks one",
     r"unless named with --field": "as they were not chosen",
     r"name (each .*?) with --field": r"choose \1",

@@ -13,6 +13,7 @@ from weedscout.project.spray_settings import SpraySettings, spray_settings
 from weedscout.web import schemas
 from weedscout.web.routes import RAW_FILE, SentFile, TheProject
 from weedscout.web.routes.downloads import download
+from weedscout.web.wording import in_page_terms
 
 
 def _load_map_libraries() -> None:
@@ -99,5 +100,7 @@ def prescription_zip(project: TheProject, settings: Settings) -> FileResponse:
     """Shapefiles, ISOXML, GeoJSON and the report. Defaults are the project's settings."""
     from weedscout.project import spraying
 
-    write = partial(spraying.write_prescription_zip, project, settings=settings)
+    write = partial(
+        spraying.write_prescription_zip, project, settings=settings, reword=in_page_terms
+    )
     return download(project, "prescription.zip", write)

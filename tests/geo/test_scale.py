@@ -84,12 +84,12 @@ def test_a_phone_photo_gets_its_scale_from_the_height(tmp_path, dotted, geotagge
     assert no_lens.density is None and "--focal-length" in no_lens.note
 
 
-def test_a_photo_on_its_side_keeps_the_scale_of_the_others(tmp_path, dotted, paint_model):
-    for name, size in zip("abc", [(400, 250), (400, 250), (250, 400)], strict=True):
+def test_a_photo_on_its_side_has_the_same_scale_in_any_company(tmp_path, dotted, paint_model):
+    for name, size in zip("abc", [(400, 250), (250, 400), (250, 400)], strict=True):
         saved(tmp_path / f"{name}.png", dotted(size=size))
     outcomes = detect_files(tmp_path, tmp_path / "out", paint_model, photo_width=0.8).outcomes
     assert [each.density.area_m2 for each in outcomes] == [0.4] * 3
-    assert [bool(each.note) for each in outcomes] == [False, False, True]
+    assert [bool(each.note) for each in outcomes] == [False, True, True]
 
 
 def test_ground_without_data_is_not_part_of_the_area(tmp_path, dotted, paint_model):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MOST_HEIGHT_DISAGREEMENT_M = 10.0
 UNDATED = "undated"
+TALLER_THAN_WIDE = "its scale is set along its longer side, which runs from top to bottom"
 NO_FOCAL_LENGTH = "--height gave no scale, as it records no focal length (give --focal-length MM)"
 
 
@@ -84,8 +85,9 @@ def find_viewpoint(
     size = photo_size(path)
     camera, missing = find_camera(tag, size, placing)
     if placing.photo_width and missing:
-        mm_per_px = 1000 * placing.photo_width / size[0]
+        mm_per_px = 1000 * placing.photo_width / max(size)
         promise.require_fine_enough(path, mm_per_px)
+        view = replace(view, doubt=TALLER_THAN_WIDE if size[1] > size[0] else None)
         return replace(view, ground=GroundScale.from_above("photo width", size, mm_per_px))
     note = "; ".join(missing) if tag.has_place else unusable_sidecar(path)
     if camera is None:

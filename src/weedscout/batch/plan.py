@@ -1,10 +1,8 @@
 """Deciding, from names and headers alone, what is to be done with each input."""
 
 import time
-from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +12,6 @@ from weedscout.aerial.resolution import Promise
 from weedscout.aerial.viewpoint import Viewpoint, find_viewpoint
 from weedscout.errors import PhotoError, cause_of
 from weedscout.images.find import Input, find_inputs
-from weedscout.images.read import photo_size
 from weedscout.images.video import VIDEO_SUFFIXES, Stream, label_of, live_source
 from weedscout.models import Model
 from weedscout.outputs import RECORDS_FOLDER
@@ -22,7 +19,6 @@ from weedscout.progress import Progress
 
 Kind = Literal["photo", "mosaic", "video", "refused"]
 
-TURNED = "it is turned against the other photos, so --photo-width was taken as its height"
 _FILES = {
     "mask": "masks/{}.png",
     "overlay": "overlays/{}.jpg",
@@ -91,8 +87,6 @@ def plan_tasks(
         tasks.append(_task(each, model, placing, promise))
         if len(inputs) >= 1000:
             progress("Reading headers", done, len(inputs))
-    if placing.photo_width:
-        tasks = _with_turned_photos(tasks, model, placing, promise)
     taken = {each.name.casefold() for each in inputs}
     for source in dict.fromkeys(each for each in live.values() if each is not None):
         label, name = label_of(source), f"camera-{source}" if isinstance(source, int) else "stream"
@@ -113,29 +107,6 @@ def _task(source: Input, model: Model, placing: Placing, promise: Promise) -> Ta
         return Task(source, "photo", find_viewpoint(source.path, model, placing, promise))
     except PhotoError as error:
         return Task(source, "refused", error=error)
-
-
-def _with_turned_photos(
-    tasks: list[Task], model: Model, placing: Placing, promise: Promise
-) -> list[Task]:
-    """A phone that points down stores some photos on their side, which leaves their scale alone."""
-    sizes = {}
-    for task in tasks:
-        if task.kind in ("photo", "refused") and not task.is_placed:
-            with suppress(PhotoError):
-                sizes[task.input] = photo_size(task.input.path)
-    uses = Counter(sizes.values())
-
-    def turned_back(task: Task) -> Task:
-        width, height = sizes.get(task.input, (1, 1))
-        is_usual = (uses[width, height], width) >= (uses[height, width], height)
-        if is_usual or not placing.photo_width:
-            return task
-        across = replace(placing, photo_width=placing.photo_width * width / height)
-        task = _task(task.input, model, across, promise)
-        return replace(task, view=replace(task.view, doubt=TURNED))
-
-    return list(map(turned_back, tasks))
 
 
 def videos_passed_over(sources: Iterable[str | Path], tasks: list[Task]) -> tuple[Path, ...]:

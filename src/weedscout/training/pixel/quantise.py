@@ -6,8 +6,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
-import onnx.inliner
-import onnx.parser
 from onnxruntime import quantization
 
 from weedscout.classes import Rgb
@@ -15,6 +13,7 @@ from weedscout.models.file import model_bytes
 from weedscout.models.maps import STRIDE, pad_to
 from weedscout.models.pixel import PixelModel
 from weedscout.models.runtime import Network
+from weedscout.training.pixel.kernels import for_cpu_kernels
 from weedscout.training.pixel.network import PIXEL_MEAN, PIXEL_SPREAD
 
 _LOGITS = [{"rmin": np.float32(-8), "rmax": np.float32(8)}]
@@ -25,27 +24,6 @@ _RANGES = {
     # Beyond these a logit says nothing more, and within them it needs fine steps.
     **dict.fromkeys(("plant", "kind", "stem_map"), _LOGITS),
 }
-_DOUBLED = """
-<domain: "own", opset_import: ["" : 18]>
-Doubled (planes) => (doubled) {
-    cells = Transpose <perm = [0, 2, 3, 1]> (planes)
-    zero = Constant <value_int = 0> ()
-    one = Constant <value_int = 1> ()
-    two = Constant <value_int = 2> ()
-    shape = Shape (cells)
-    height = Gather (shape, one)
-    width = Gather (shape, two)
-    new_height = Mul (height, two)
-    new_width = Mul (width, two)
-    new_rows = Range (zero, new_height, one)
-    new_columns = Range (zero, new_width, one)
-    rows = Div (new_rows, two)
-    columns = Div (new_columns, two)
-    wide = Gather <axis = 2> (cells, columns)
-    large = Gather <axis = 1> (wide, rows)
-    doubled = Transpose <perm = [0, 3, 1, 2]> (large)
-}
-"""
 
 
 def quantised(model: PixelModel, pictures: Iterable[Rgb]) -> PixelModel:
@@ -69,30 +47,12 @@ def quantised(model: PixelModel, pictures: Iterable[Rgb]) -> PixelModel:
             extra_options={"TensorQuantOverrides": _RANGES},
         )
         graph = onnx.load(file)
-    graph = _double_by_gathering(graph)
+    graph = for_cpu_kernels(graph)
     graph.ClearField("metadata_props")
     exact = onnx.load_from_string(model.data).graph.initializer
     graph.training_info.add().initialization.initializer.extend(exact)
     data = model_bytes(graph, model.info)
     return PixelModel(Network(data, model.network.name, "cpu", None), model.info)
-
-
-def _double_by_gathering(model: onnx.ModelProto) -> onnx.ModelProto:
-    """ONNX Runtime resizes integers byte by byte, but gathers them a whole cell at a time."""
-    graph, nodes = model.graph, []
-    maker = {node.output[0]: node for node in graph.node}
-    for node in graph.node:
-        before = maker.get(node.input[0])
-        if before and before.op_type == "Resize":
-            doubled = (maker[before.input[0]].input[0], node.output[0])
-            nodes.append(onnx.helper.make_node("Doubled", doubled[:1], doubled[1:], domain="own"))
-        elif node.op_type != "Resize":
-            nodes.append(node)
-    graph.ClearField("node")
-    graph.node.extend(nodes)
-    model.functions.append(onnx.parser.parse_function(_DOUBLED))
-    model.opset_import.append(onnx.helper.make_opsetid("own", 1))
-    return onnx.inliner.inline_local_functions(model)
 
 
 class _Reader(quantization.CalibrationDataReader):

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-_EXACT_TREE = {"algorithm": 4}
+_EXACT_TREE = {"algorithm": 4, "leaf_max_size": 4}
 
 
 class Nearest:

@@ -87,7 +87,8 @@ class Plants:
         The runs and the stems lie on a working `grid` over the picture. A plant's id is its label,
         and row `id - 1` of `probabilities` and of `stems` is its own.
         """
-        ids, owner = np.unique(runs.label, return_inverse=True)
+        is_used = np.bincount(runs.label) > 0
+        ids, owner = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[runs.label]
         left, right = (first_pixels(at, grid[0], size[0]) for at in (runs.column, runs.end))
         top, bottom = (first_pixels(at, grid[1], size[1]) for at in (runs.row, runs.row + 1))
         x, y, area = (left + right) / 2, (top + bottom) / 2, (right - left) * (bottom - top)

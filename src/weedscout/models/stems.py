@@ -44,14 +44,14 @@ def tie_to_stems(parts: Runs, maps: NDArray[np.float32], step: StemTying) -> tup
     if not len(peaks):
         return parts, np.full((count, 2), np.nan)
 
-    owner = _owners(aims[peaks], part[peaks], aims, part)
+    owner = _owners(aims[peaks], part[peaks], aims, part, maps.shape[1:])
     distinct = _distinct(aims[peaks], owner, places, area, step.least_gap)
     # Only the cells whose stem is gone need to look again. The last entry is for those without.
     renumbered = np.full(len(peaks) + 1, -1)
     renumbered[distinct] = np.arange(len(distinct))
     peaks, owner = peaks[distinct], renumbered[owner]
     stems, loose = aims[peaks], np.flatnonzero(owner < 0)
-    owner[loose] = _owners(stems, part[peaks], aims[loose], part[loose])
+    owner[loose] = _owners(stems, part[peaks], aims[loose], part[loose], maps.shape[1:])
 
     middles, targets = (_means(each, part, area) for each in (places, aims))
     host = Nearest(stems).several(targets, 1)[:, 0]
@@ -66,15 +66,23 @@ def tie_to_stems(parts: Runs, maps: NDArray[np.float32], step: StemTying) -> tup
 def _cells(bits: Runs, shape: tuple[int, ...]) -> tuple[_Cells, Ints]:
     """The cells of runs that were cut at their edges, and for each run the index of its cell."""
     at = (bits.row // CELL).astype(np.int64) * shape[1] + bits.column // CELL
-    last, index = np.empty(shape[0] * shape[1], np.int64), np.arange(len(at))
-    last[at] = index
-    speaker = last[at]
-    speaker = np.where(bits.label[speaker] == bits.label, speaker, index)
-    speaks = np.flatnonzero(speaker == index)
-    index[speaks] = np.arange(len(speaks))
-    cell = index[speaker]
+    speaks, cell = _speakers(at, bits.label)
     area = np.asarray(np.bincount(cell, bits.length), np.float64)
     return _Cells(at[speaks], bits.label[speaks].astype(np.int64) - 1, area), cell
+
+
+def _speakers(at: Ints, part: NDArray[np.integer]) -> tuple[Ints, Ints]:
+    """The entries that speak for those of their cell and part, and for each its speaker's number.
+
+    It needs no sorting, but where parts share a cell, all but one keep several speakers.
+    """
+    last, index = np.empty(at.max(initial=0) + 1, np.int64), np.arange(len(at))
+    last[at] = index
+    speaker = last[at]
+    speaker = np.where(part[speaker] == part, speaker, index)
+    speaks = np.flatnonzero(speaker == index)
+    index[speaks] = np.arange(len(speaks))
+    return speaks, index[speaker]
 
 
 def _peaks(logits: NDArray[np.float32], at: Ints, least: float) -> Ints:
@@ -90,14 +98,21 @@ def _peaks(logits: NDArray[np.float32], at: Ints, least: float) -> Ints:
     return found[np.argsort(-own[found], kind="stable")]
 
 
-def _owners(stems: Floats, stem_part: Ints, aims: Floats, part: Ints) -> Ints:
+def _owners(
+    stems: Floats, stem_part: Ints, aims: Floats, part: Ints, shape: tuple[int, ...]
+) -> Ints:
     """For each cell, the stem of its own part that it aims nearest to; -1 without one."""
     only = np.full(part.max(initial=stem_part.max()) + 1, -1)
     only[stem_part] = np.arange(len(stems))
     owner = only[part]
     shared = np.flatnonzero(np.bincount(stem_part, minlength=len(only))[part] > 1)
-    search = Nearest(_within(stems, stem_part))
-    owner[shared] = search.several(_within(aims.take(shared, 0), part[shared]), 1)[:, 0]
+    if len(shared):
+        # Many cells aim at the same cell, and one search does for them all.
+        x, y = (aims.take(shared, 0).T / CELL).astype(np.int64)
+        aimed_at = np.ravel_multi_index((y, x), shape, mode="clip")
+        speaks, speaker = _speakers(aimed_at, part[shared])
+        asked = _within(aims.take(shared[speaks], 0), part[shared[speaks]])
+        owner[shared] = Nearest(_within(stems, stem_part)).several(asked, 1)[speaker, 0]
     return owner
 
 

@@ -88,6 +88,8 @@ def band_order(
 
 def filled_bits(colours: NDArray[Any]) -> int:
     """The depth that some pixels, with bands last, fill: cameras store 8 to 14 bits unscaled."""
+    if colours.itemsize == 1:
+        return 8
     brightest = colours.max(axis=-1)
     brightest = brightest[(brightest > 0) & (brightest < 2**16 - 1)]
     if not len(brightest):

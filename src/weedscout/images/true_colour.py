@@ -67,7 +67,7 @@ def require_colour_first(path: Path, four_bands: NDArray[np.uint8], valid: Valid
     is_field = (
         _is_common(plants) and _is_common(~plants) and plants.sum() > 3 * _is_magenta(pixels).sum()
     )
-    if is_field and _warmth(pixels, ~plants) > -TIFF.blue_soil:
+    if is_field and not _is_colder(pixels, ~plants, -TIFF.blue_soil):
         raise _doubt(path, "the last three of its four bands look like RGB", "nir,red,green,blue")
 
 
@@ -97,9 +97,11 @@ def _is_common(flags: NDArray[np.bool_], share: float = _LEAST_PLANTS) -> bool:
     return bool(flags.sum() >= max(5, share * len(flags)))
 
 
-def _warmth(pixels: Pixels, chosen: NDArray[np.bool_]) -> float:
-    red, green, blue = pixels.compress(chosen, axis=1)
-    return float(np.median((red - blue) / (green + 10)))
+def _is_colder(pixels: Pixels, chosen: NDArray[np.bool_], warmth: float) -> bool:
+    """Whether, in most of the chosen pixels, red less blue is under this share of green."""
+    red, green, blue = pixels
+    colder = chosen & (red - blue < warmth * (green + 10))
+    return bool(2 * np.count_nonzero(colder) > np.count_nonzero(chosen))
 
 
 def _is_magenta(pixels: Pixels) -> NDArray[np.bool_]:
@@ -116,9 +118,10 @@ def _has_odd_plants(pixels: Pixels, tolerance: Tolerance) -> bool:
     greenness = -tints.max(axis=0)
     ground = np.median(greenness)
     greener = greenness >= max(1, ground + 20)
+    if ground >= 15 or 30 * greener.sum() >= len(greener):
+        return False
     odd = (tints - np.median(tints, axis=1, keepdims=True).astype(np.int16)).max(axis=0) >= 35
-    is_alone = odd.sum() > 30 * greener.sum() and ground < 15
-    return bool(is_alone) and _is_common(odd, tolerance.odd_share)
+    return bool(odd.sum() > 30 * greener.sum()) and _is_common(odd, tolerance.odd_share)
 
 
 def _has_blue_soil(pixels: Pixels, plants: NDArray[np.bool_], tolerance: Tolerance) -> bool:
@@ -127,7 +130,8 @@ def _has_blue_soil(pixels: Pixels, plants: NDArray[np.bool_], tolerance: Toleran
     soil = green < np.maximum(red, blue)
     if not _is_common(plants) or not _is_common(soil, 0.1):
         return False
-    return max(_warmth(pixels, soil), _warmth(pixels, plants) - 0.1) < -tolerance.blue_soil
+    least = -tolerance.blue_soil
+    return _is_colder(pixels, soil, least) and _is_colder(pixels, plants, least + 0.1)
 
 
 def _is_tinted(rgb: Rgb, valid: Valid) -> bool:

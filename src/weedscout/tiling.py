@@ -43,6 +43,10 @@ class Window(NamedTuple):
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Window(left, top, max(0, right - left), max(0, bottom - top))
 
+    def seen_from(self, other: "Window") -> "Window":
+        """The same pixels, measured from the corner of another window."""
+        return self._replace(left=self.left - other.left, top=self.top - other.top)
+
     def slices(self, scale: float = 1) -> tuple[slice, slice]:
         """Its rows and columns, in a picture that is `scale` times as large."""
         return (
@@ -61,8 +65,7 @@ class Tile:
     @property
     def inner(self) -> Window:
         """The core, measured from the corner of what is seen."""
-        left, top, width, height = self.core
-        return Window(left - self.seen.left, top - self.seen.top, width, height)
+        return self.core.seen_from(self.seen)
 
 
 def cut_tiles(size: tuple[int, int], side: int, halo: int) -> Iterator[Tile]:

@@ -20,6 +20,8 @@ from weedscout.photo import Photo
 from weedscout.scene import Scene
 from weedscout.tiling import Window, cut_tiles
 
+JPEG_BLOCKS = {"compress": "jpeg", "photometric": "ycbcr", "tiled": True}
+
 
 def table(plants):
     return sorted(tuple(row.values())[1:] for row in plants.rows())
@@ -190,6 +192,28 @@ def test_the_way_a_file_is_stored_changes_nothing(
     assert (classes(path) == mask).all()
 
 
+@pytest.mark.parametrize(
+    "profile",
+    [
+        {"driver": "COG", "blocksize": 128},
+        JPEG_BLOCKS | {"blockxsize": 128, "blockysize": 64, "jpegtablesmode": 0},
+        JPEG_BLOCKS | {"blockxsize": 64, "blockysize": 64, "sparse_ok": True, "nodata": 0},
+        JPEG_BLOCKS | {"photometric": "rgb"},
+        JPEG_BLOCKS | {"tiled": False},
+    ],
+)
+def test_a_jpeg_compressed_mosaic_is_read_as_gdal_reads_it(tmp_path, data, geotiff, profile):
+    rgb = read_photo(data / "maize/at-tracks/images/at-tracks-00.jpg").rgb[:300, :400]
+    rgb[:128, :128] = 0
+    path = geotiff(tmp_path / "a.tif", rgb, **profile | {"compress": "jpeg"})
+    window = Window(70, 30, 330, 270)
+    photo = Mosaic.open(path, 2.0).read(window)
+    with rasterio.open(path) as file:
+        expected = np.moveaxis(file.read(), 0, -1)[window.slices()]
+    assert not photo.valid[:90, :50].any() and photo.valid[110:].all()
+    assert np.abs(photo.rgb - expected.astype(int))[photo.valid].mean() < 1
+
+
 def test_long_strips_are_read_from_a_tiled_copy(tmp_path, blobs, painted, geotiff, detect_tiles):
     mask = blobs(2, (5100, 64))
     alpha = np.tile(np.arange(5100) < 4000, (64, 1))
@@ -280,11 +304,15 @@ def test_unusable_mosaics_are_refused(tmp_path, geotiff, detect_tiles, pixels, p
     assert [path.name for path in tmp_path.iterdir()] == ["a.tif"]
 
 
-def test_a_truncated_mosaic_is_refused(tmp_path, squares, painted, geotiff, detect_tiles):
-    path = geotiff(tmp_path / "a.tif", painted(squares))
-    path.write_bytes(path.read_bytes()[:200_000])
+@pytest.mark.parametrize("profile", [{}, JPEG_BLOCKS])
+def test_a_truncated_mosaic_is_refused(tmp_path, squares, painted, geotiff, detect_tiles, profile):
+    path = geotiff(tmp_path / "a.tif", painted(squares), **profile)
+    mosaic = Mosaic.open(path, 2.0)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
     with pytest.raises(PhotoError, match="truncated"):
         detect_tiles(path)
+    with pytest.raises(PhotoError, match="truncated"):
+        mosaic.read(Window(0, 0, *mosaic.size))
 
 
 def test_a_world_file_without_a_coordinate_system_is_refused(

@@ -11,6 +11,8 @@ from rasterio.enums import MaskFlags
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
+from weedscout import tiling
+from weedscout.aerial.jpeg_blocks import has_jpeg_blocks, read_jpeg_blocks
 from weedscout.errors import PhotoError
 from weedscout.images import true_colour
 from weedscout.images.bands import BandNames, band_order, filled_bits, to_8_bits
@@ -61,11 +63,15 @@ class Bands:
         """Whether the file has a way of its own to say where the flight ends."""
         return self.alpha is not None or self.nodata is not None or self.has_mask
 
-    def read(self, source: DatasetReader, window: Window) -> list[NDArray[np.uint8]]:
+    def read(self, source: DatasetReader, window: tiling.Window) -> list[NDArray[np.uint8]]:
         """The 8-bit colours of a window, and a plane that is 255 where there is data, else 0."""
-        planes = source.read(self.colours, window=window)
-        valid = self._valid(source, planes, window).view(np.uint8) * np.uint8(255)
-        return [np.asarray(cv2.merge(list(to_8_bits(planes, self.bits)))), valid]
+        if self.colours == (1, 2, 3) and has_jpeg_blocks(source):
+            rgb = read_jpeg_blocks(source, window)
+            planes = np.moveaxis(rgb, -1, 0)
+        else:
+            planes = source.read(self.colours, window=Window(*window))
+            rgb = np.asarray(cv2.merge(list(to_8_bits(planes, self.bits))))
+        return [rgb, self._valid(source, planes, Window(*window)).view(np.uint8) * np.uint8(255)]
 
     def _valid(self, source: DatasetReader, planes: NDArray, window: Window | None) -> NDArray:
         shape = planes.shape[1:]
@@ -75,7 +81,8 @@ class Bands:
         if self.has_mask:
             valid &= source.read_masks(1, window=window, out_shape=shape) > 0
         if self.nodata is not None and 0 <= self.nodata < 2**16:
-            valid &= (planes != int(self.nodata)).any(axis=0)
+            first, second, third = (plane != int(self.nodata) for plane in planes)
+            valid &= first | second | third
         return valid
 
     def _sample(self, source: DatasetReader, numbers: tuple[int, ...]) -> tuple[NDArray, NDArray]:

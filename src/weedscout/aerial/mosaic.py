@@ -27,7 +27,7 @@ from weedscout.photo import Photo, soil_in_gaps
 from weedscout.tiling import Window
 
 GDAL_CACHE_BYTES = 128 * 2**20
-SOURCE_PX_AT_ONCE = 8_000_000
+SOURCE_PX_AT_ONCE = 9_000_000
 WIDEST_STRIP_PX = 5000
 DRIVERS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".webp": "WEBP"}
 """For pictures that a world file places. They can only be read from the top."""
@@ -141,7 +141,7 @@ class Mosaic:
     def _resampled(self, source: DatasetReader, window: Window) -> list[NDArray[np.uint8]]:
         """Colours and validity: averaged over whole boxes of pixels, then interpolated."""
         if self.size == self.source_size:
-            return self.bands.read(source, rasterio.windows.Window(*window))
+            return self.bands.read(source, window)
         (box_x, first_x, xs), (box_y, first_y, ys) = (
             _samples(window[axis], window[axis + 2], self.source_px[axis], self.source_size[axis])
             for axis in (0, 1)
@@ -150,7 +150,7 @@ class Mosaic:
         needed = (first_x * box_x, first_y * box_y, boxes[0] * box_x, boxes[1] * box_y)
         map_x, map_y = np.meshgrid(xs, ys)
         planes = []
-        for plane in self.bands.read(source, rasterio.windows.Window(*needed)):
+        for plane in self.bands.read(source, Window(*needed)):
             if plane.ndim == 2 and plane.min() == 255:
                 planes.append(np.full(map_x.shape, 255, np.uint8))
                 continue
@@ -183,11 +183,12 @@ def _samples(start: int, count: int, step: float, pixels: int) -> tuple[int, int
 
 
 def _blank(rgb: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    blank = np.zeros(rgb.shape[:2], bool)
+    blank, step = np.zeros(rgb.shape[:2], bool), BLANK_PX // 2
+    sample, square = np.ascontiguousarray(rgb[::step, ::step]), np.ones((2, 2), np.uint8)
     for low, high in ((0, BLANK_LEVELS), (255 - BLANK_LEVELS, 255)):
         limits = (np.full(3, low, np.uint8), np.full(3, high, np.uint8))
-        # Any such area holds a pixel of this sparse sample.
-        if cv2.inRange(np.ascontiguousarray(rgb[::BLANK_PX, ::BLANK_PX]), *limits).any():
+        # Any such area holds four neighbours of the sample, and a glint does not.
+        if cv2.erode(cv2.inRange(sample, *limits), square, anchor=(0, 0)).any():
             blank |= _wide_parts(cv2.inRange(rgb, *limits) > 0)
     return blank
 

@@ -12,12 +12,12 @@ from weedscout.models import Model
 from weedscout.runs import Runs
 from weedscout.tiling import Tile
 
-TILE_PX = 2176
-HALO_PX = 128
+TILE_PX = 2688
+HALO_PX = 96
 """The context around a tile that the model sees too. Both are multiples of its coarsest stride.
 
 With less context, classes near a border start to change. Larger tiles waste less, but take memory.
-A tile of this size and its context span 10 by 10 of a file's usual blocks, wherever it lies.
+A tile of this size and its context span 12 by 12 of a file's usual blocks, wherever it lies.
 """
 BLANK = "pure black or white"
 BORDER = f"{BLANK}, which along its edge is taken to lie outside the field"

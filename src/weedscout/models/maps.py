@@ -16,8 +16,8 @@ CELL = 4
 STRIDE = 32
 """The network takes pictures whose sides this divides."""
 
-# The network needs about 100 bytes a pixel, so larger pictures are read by window.
-_MOST_PIXELS = 6_000_000
+# In floats the network needs about 100 bytes a pixel, so larger pictures are read by window.
+_MOST_PIXELS = 8_400_000
 _WINDOW = 1792
 _HALO = 256
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from weedscout.classes import Rgb
 from weedscout.errors import PhotoError
 
-_SOIL = np.array([[(120, 105, 90)]], np.uint8)
+_SOIL = (120, 105, 90)
 
 
 class Unjudged(NamedTuple):
@@ -73,4 +73,10 @@ class Photo:
 
 def soil_in_gaps(rgb: Rgb, valid: NDArray[np.bool_]) -> Rgb:
     """A copy with the colour of soil where there is no data, so that it cannot sway a model."""
-    return np.asarray(cv2.copyTo(rgb, valid.view(np.uint8), cv2.repeat(_SOIL, *valid.shape)))
+    return colour_in_gaps(rgb, valid, _SOIL)
+
+
+def colour_in_gaps(rgb: Rgb, valid: NDArray[np.bool_], colour: tuple[int, int, int]) -> Rgb:
+    """A copy with a colour where there is no data. Indexing by a mask takes 20 times as long."""
+    plain = cv2.repeat(np.array([[colour]], np.uint8), *valid.shape)
+    return np.asarray(cv2.copyTo(rgb, valid.view(np.uint8), plain))

@@ -131,7 +131,10 @@ class Mosaic:
             with _opened(self.path) as source:
                 parts.append(self._resampled(source, part))
         rgb, valid = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        blank, is_data = _blank(rgb), valid == 255
+        is_data = valid == 255
+        if not is_data.any():
+            return Photo(soil_in_gaps(rgb, is_data), window[2:], is_data), is_data
+        blank = _blank(rgb)
         if is_data.all() and not blank.any():
             return Photo(rgb, window[2:]), blank
         shown = is_data & ~blank
@@ -148,15 +151,14 @@ class Mosaic:
         )
         boxes = (math.ceil(xs[-1]) + 1, math.ceil(ys[-1]) + 1)
         needed = (first_x * box_x, first_y * box_y, boxes[0] * box_x, boxes[1] * box_y)
-        map_x, map_y = np.meshgrid(xs, ys)
-        planes = []
-        for plane in self.bands.read(source, Window(*needed)):
-            if plane.ndim == 2 and plane.min() == 255:
-                planes.append(np.full(map_x.shape, 255, np.uint8))
-                continue
+
+        def resampled(plane: NDArray[np.uint8]) -> NDArray[np.uint8]:
+            if (level := plane.min()) == plane.max():
+                return np.full((len(ys), len(xs), *plane.shape[2:]), level, np.uint8)
             reduced = cv2.resize(plane, boxes, interpolation=cv2.INTER_AREA)
-            planes.append(np.asarray(cv2.remap(reduced, map_x, map_y, cv2.INTER_LINEAR)))
-        return planes
+            return np.asarray(cv2.remap(reduced, *np.meshgrid(xs, ys), cv2.INTER_LINEAR))
+
+        return [resampled(plane) for plane in self.bands.read(source, Window(*needed))]
 
 
 def mosaic_ground(path: Path, promise: Promise = USUAL_PROMISE) -> shapely.Geometry | None:

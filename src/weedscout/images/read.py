@@ -18,7 +18,7 @@ from weedscout.images import true_colour
 from weedscout.images.bands import GREYSCALE, BandNames, band_order, filled_bits, to_8_bits
 from weedscout.images.colour import to_srgb
 from weedscout.images.tiff import TiffPhoto, read_bands
-from weedscout.photo import Photo
+from weedscout.photo import Photo, colour_in_gaps
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".heic", ".heif", ".avif"}
@@ -67,7 +67,7 @@ def read_photo(
     true_colour.require_true_colour(Path(path), rgb, valid, None if is_named else tolerance)
     if valid is not None:
         # Colours hidden under transparency must not sway the plants beside them.
-        rgb[~valid] = 0
+        rgb = colour_in_gaps(rgb, valid, (0, 0, 0))
     return Photo(rgb, size, valid)
 
 

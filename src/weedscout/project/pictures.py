@@ -16,6 +16,7 @@ from weedscout.grid import resize_codes, resize_rgb, scaled_size
 from weedscout.images.close_up import OUTSIDE, Box
 from weedscout.images.overlay import encode_overlay, paint
 from weedscout.images.read import read_photo
+from weedscout.photo import colour_in_gaps
 from weedscout.project.activity import Activity
 from weedscout.project.cell_sets import Size
 from weedscout.project.mosaics import open_mosaic
@@ -139,9 +140,7 @@ class Pictures:
         with unnamed(path):
             mosaic = open_mosaic(path, 0, self._photos.cache(record).folder)
             photo = replace(mosaic, size=mosaic.source_size).read(window)
-        if photo.valid is not None:
-            photo.rgb[~photo.valid] = OUTSIDE
-        return photo.rgb
+        return photo.rgb if photo.valid is None else colour_in_gaps(photo.rgb, photo.valid, OUTSIDE)
 
     def _shrink(self, photo_id: int, halvings: int) -> Rgb:
         record = self._photos.get(photo_id)

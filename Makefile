@@ -8,8 +8,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.light-installed
 	$(BIN)/weedscout demo
 
+# A file at a time on each of two cores. PyTorch's own threads would only wait for each other.
 test: $(VENV)/.dev-installed tests/geo/node_modules
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev-installed
 	$(BIN)/ruff check

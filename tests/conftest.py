@@ -14,6 +14,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The folders with the longest files go first, so that parallel workers finish together."""
+    items.sort(key=lambda item: item.path.parent.name not in ("training", "web"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real photos."""

@@ -24,9 +24,9 @@ MOST_MARKED = 600
 """Beyond these, a random sample is used: more would be slower and teach little."""
 _UNMARKED = 200
 MARK_TRUST = 3.0
-WEED_MARK_TRUST = 10.0
-HOLDING_TRUST = 0.6
-"""How many observations a mark counts as, and an unmarked plant that stays a weed."""
+"""How many observations a mark counts as."""
+IGNORED_SHIFT = 0.8
+"""Any few marks tilt the whole field a little, which spoils a model that was right."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,38 +118,19 @@ def _learn(seen: _Examples, chosen: NDArray[np.intp]) -> Lesson:
         (marks == SOIL, (marks != SOIL) & (marks == SOIL).any()),
     ]
     weights = []
-    for question, (prior, (yes, no)) in enumerate(zip(logits.T, questions, strict=True)):
+    for prior, (yes, no) in zip(logits.T, questions, strict=True):
         # Unmarked plants lean a little toward the model's own opinion, so that marks of one class
         # cannot sweep the whole field. They lean harder toward staying plants.
         target = np.where(unmarked, sigmoid(prior), yes)
         trust = np.where(unmarked, np.where(no, 0.3, 0.02), MARK_TRUST * (yes | no))
-        if question == 0:
-            target, trust = _guarding_weeds(kernel, prior, target, trust, marks)
         weights.append(_fit(kernel, prior, target, trust))
     return Lesson(
         centre=centre.tolist(),
         spread=spread.tolist(),
         examples=traits.tolist(),
         weights=np.column_stack(weights).round(5).tolist(),
+        ignored_shift=IGNORED_SHIFT,
     )
-
-
-def _guarding_weeds(
-    kernel: NDArray[np.float64],
-    prior: NDArray[np.float64],
-    target: NDArray[np.float64],
-    trust: NDArray[np.float64],
-    marks: NDArray[np.uint8],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Targets and trust for crop against weed, under which sparing the crop loses few weeds.
-
-    Weeds are far more varied than ten marks can show. So the unmarked plants that are weeds to
-    the model, and still are after a first fit, hold their ground too.
-    """
-    trust = np.where(is_weed(marks), WEED_MARK_TRUST, trust)
-    fitted = prior + kernel @ _fit(kernel, prior, target, trust)
-    holding = (marks == NO_DATA) & (prior < 0) & (fitted < 0)
-    return np.where(holding, 0, target), np.where(holding, HOLDING_TRUST, trust)
 
 
 def _fit(

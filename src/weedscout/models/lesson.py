@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, NonNegativeFloat
 
 from weedscout.models.traits import PLAIN_TRAITS
 
@@ -30,6 +30,8 @@ class Lesson(BaseModel):
     """Traits, less `centre` and over `spread`."""
     weights: list[tuple[float, float, float]]
     """Per example: toward crop, toward grass, and toward not being a plant."""
+    ignored_shift: NonNegativeFloat = 0
+    """This much of a shift between crop and weed is taken for chance."""
 
     @cached_property
     def _arrays(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -38,4 +40,6 @@ class Lesson(BaseModel):
     def shift(self, traits: NDArray[np.float64]) -> NDArray[np.float64]:
         """What to add to the three logits of each piece."""
         examples, weights = self._arrays
-        return likeness((traits - self.centre) / self.spread, examples) @ weights
+        shift = likeness((traits - self.centre) / self.spread, examples) @ weights
+        shift[:, 0] -= shift[:, 0].clip(-self.ignored_shift, self.ignored_shift)
+        return shift

@@ -5,7 +5,8 @@ Run it with `python -m benchmarks.pans`.
 
 import tempfile
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import av
@@ -13,6 +14,7 @@ import numpy as np
 
 import weedscout
 from benchmarks.inputs import DATA
+from benchmarks.parts import run_parts
 from weedscout.classes import Rgb
 from weedscout.grid import resize_rgb, scaled_size
 from weedscout.images.read import read_photo
@@ -20,7 +22,7 @@ from weedscout.images.video_read import VideoFile
 from weedscout.video import Tracker
 
 FOLDERS = ("at-loam", "at-tracks", "at-ridges", "at-grassy", "at-oblique", "fr-robot-b")
-LENGTH, WINDOW, STEPS = 1280, 720, 9
+PHOTOS, LENGTH, WINDOW, STEPS = 3, 1280, 720, 9
 QUALITIES = (16, 23)
 
 
@@ -44,33 +46,40 @@ def compressed(frames: list[Rgb], crf: int = 16) -> list[Rgb]:
         return [frame.rgb for frame in VideoFile(path)]
 
 
-def count(model: weedscout.Model, frames: Iterable[Rgb]) -> tuple[int, float]:
-    """The plants counted, and the CPU time of tracking as a share of that of detection."""
-    tracker, spent = Tracker(model), np.zeros(2)
+def count(model: weedscout.Model, frames: Iterable[Rgb], spent: Counter[str]) -> int:
+    """The plants counted. The CPU times of detection and of tracking are added to `spent`."""
+    tracker = Tracker(model)
     for index, frame in enumerate(frames):
         start = time.process_time()
         scene = model.examine(model.read(frame), scale=1).scene()
         detected = time.process_time()
         tracker.add(scene, index, index / 30)
-        spent += (detected - start, time.process_time() - detected)
-    return sum(tracker.counts().values()), spent[1] / spent[0]
+        spent["detection"] += detected - start
+        spent["tracking"] += time.process_time() - detected
+    return sum(tracker.counts().values())
 
 
 def measure(model: weedscout.Model, folder: str) -> list[str]:
-    """The table's row for the first photo of a folder."""
-    photo = read_photo(min((DATA / "maize" / folder / "images").iterdir()))
-    width, height = scaled_size(photo.size, min(1, LENGTH / max(photo.size)))
-    rgb = resize_rgb(photo.rgb, (width - width % 2, height - height % 2))
-    still = len(model.detect(rgb, scale=1).plants)
-    exact, cost = count(model, pan(rgb))
-    filmed = [count(model, compressed(pan(rgb), crf))[0] for crf in QUALITIES]
-    pans = [f"{plants} ({plants / still - 1:+.0%})" for plants in (exact, *filmed)]
-    return [f"`{folder}`", str(still), *pans, f"{cost:.0%}"]
+    """The table's row for the first photos of a folder: in one, 10% can be just two plants."""
+    counts, spent = [], Counter[str]()
+    for path in sorted((DATA / "maize" / folder / "images").iterdir())[:PHOTOS]:
+        photo = read_photo(path)
+        width, height = scaled_size(photo.size, min(1, LENGTH / max(photo.size)))
+        rgb = resize_rgb(photo.rgb, (width - width % 2, height - height % 2))
+        films = [pan(rgb), *(compressed(pan(rgb), crf) for crf in QUALITIES)]
+        still = len(model.detect(rgb, scale=1).plants)
+        counts.append([still, *(count(model, film, spent) for film in films)])
+    still, *panned = np.sum(counts, axis=0).tolist()
+    pans = [f"{plants} ({plants / still - 1:+.0%})" for plants in panned]
+    return [f"`{folder}`", str(still), *pans, f"{spent['tracking'] / spent['detection']:.0%}"]
+
+
+def table(model: weedscout.Model) -> Iterator[str]:
+    yield "| Photos from | Still | Pan | H.264, CRF 16 | CRF 23 | Tracking ÷ detection |"
+    yield "|---|--:|--:|--:|--:|--:|"
+    for folder in FOLDERS:
+        yield f"| {' | '.join(measure(model, folder))} |"
 
 
 if __name__ == "__main__":
-    print("| Photo from | Still | Pan | H.264, CRF 16 | CRF 23 | Tracking ÷ detection |")
-    print("|---|--:|--:|--:|--:|--:|")
-    bundled = weedscout.load_model()
-    for name in FOLDERS:
-        print(f"| {' | '.join(measure(bundled, name))} |", flush=True)
+    run_parts("pans", __doc__, table)

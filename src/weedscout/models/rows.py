@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.models.steps import RowCue
+from weedscout.stand.fans import main_axis
+from weedscout.stand.lines import weighted_median
 
 Floats = NDArray[np.float64]
 
@@ -53,9 +55,7 @@ def row_support(
     crop = step.least_vote + (1 - step.least_vote) * crop
     if (crop > 0.5).sum() < 4:
         return np.zeros(len(crop))
-    length = float(
-        np.quantile(lengths, 0.5, weights=crop**2 * np.sqrt(lengths), method="inverted_cdf")
-    )
+    length = weighted_median(lengths, crop**2 * np.sqrt(lengths))
     # A seedling among plants of four times its length was not sown with them.
     sown = np.clip(4 * lengths / length - 1, 0, 1)
     scatter = max(2.0, step.scatter * length)
@@ -102,9 +102,9 @@ def _find_rows(places: Floats, votes: Floats, scatter: float, size: tuple[int, i
 
 
 def _line_through(places: Floats, votes: Floats, size: tuple[int, int]) -> _Row:
-    centre = np.average(places, axis=0, weights=votes)
-    around = places - centre
-    normal, along = np.linalg.eigh(around.T * votes @ around)[1].T
+    centre = votes @ places / votes.sum()
+    along = main_axis(places - centre, votes)
+    normal = along[::-1] * (-1, 1)
     to_edges = np.sort((np.array([(0, 0), size]) - centre) / (along + 1e-9), axis=0)
     ends = centre + np.outer([to_edges[0].max(), to_edges[1].min()], along)
     return _Row(centre, normal, ends, float(votes.sum()))

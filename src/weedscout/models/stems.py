@@ -53,11 +53,12 @@ def tie_to_stems(parts: Runs, maps: NDArray[np.float32], step: StemTying) -> tup
     stems, loose = aims[peaks], np.flatnonzero(owner < 0)
     owner[loose] = _owners(stems, part[peaks], aims[loose], part[loose], maps.shape[1:])
 
-    middles, targets = (_means(each, part, area) for each in (places, aims))
+    loose = loose[owner[loose] < 0]
+    stemless, among = np.unique(part[loose], return_inverse=True)
+    middles, targets = (_means(each[loose], among, area[loose]) for each in (places, aims))
     host = Nearest(stems).several(targets, 1)[:, 0]
     miss, way = (np.hypot(*(each - stems[host]).T) for each in (targets, middles))
-    tied = np.where(miss <= step.most_miss * way, host, len(stems) + np.arange(count))
-    owner = np.where(owner < 0, tied[part], owner)
+    owner[loose] = np.where(miss <= step.most_miss * way, host, len(stems) + stemless)[among]
     is_used = np.bincount(owner, minlength=len(stems) + count) > 0
     stems = np.vstack([stems, np.full((count, 2), np.nan)])[is_used]
     return bits.relabel(np.cumsum(is_used, dtype=np.int32)[owner][cell_of_bit]).joined(), stems

@@ -156,7 +156,8 @@ class Mosaic:
             if (level := plane.min()) == plane.max():
                 return np.full((len(ys), len(xs), *plane.shape[2:]), level, np.uint8)
             reduced = cv2.resize(plane, boxes, interpolation=cv2.INTER_AREA)
-            return np.asarray(cv2.remap(reduced, *np.meshgrid(xs, ys), cv2.INTER_LINEAR))
+            map_x, map_y = np.meshgrid(xs, ys)
+            return np.asarray(cv2.remap(reduced, map_x, map_y, cv2.INTER_LINEAR))
 
         return [resampled(plane) for plane in self.bands.read(source, Window(*needed))]
 

@@ -109,8 +109,13 @@ class Prescription:
         }
 
     def notes(self) -> list[str]:
-        """What the user should know before spraying."""
-        notes = list(self.boundary.notes) if self.boundary else []
+        """What the user should know before spraying. A doubt about the crop comes first."""
+        notes = []
+        doubts = Counter(each.crop_note for each in self.survey.footprints if each.crop_note)
+        for doubt, count in doubts.items():
+            images = f"{count:,} of {len(self.survey.footprints):,} images"
+            notes.append(f"Check the overlays, since detect said of {images}: {doubt}.")
+        notes += self.boundary.notes if self.boundary else []
         if not self.has_boundary:
             notes.append(
                 "No boundary was given, so the maps cover the surveyed ground and the margins "
@@ -121,10 +126,6 @@ class Prescription:
                     f"The maps are in {parts:,} parts. The ground between them was not looked at "
                     "and is not sprayed; give a boundary to spray it."
                 )
-        doubts = Counter(each.crop_note for each in self.survey.footprints if each.crop_note)
-        for doubt, count in doubts.items():
-            images = f"{count:,} of {len(self.survey.footprints):,} images"
-            notes.append(f"Check the overlays, since detect said of {images}: {doubt}.")
         if repeated := repeated_flights(self.survey.footprints):
             notes.append(
                 f"The same ground was flown more than once, and these flights are merged: "

@@ -75,3 +75,14 @@ def test_closed_rows_are_found_but_not_counted(field):
     assert len(rows) == 9 and len(rows.gaps) == 0
     assert {row["plants"] for row in rows} == {None}
     assert rows.overall().plants_per_m is None
+
+
+def test_the_large_near_plants_of_a_slanted_photo_are_counted_in_whole_rows(field):
+    drawn = field((900, 1200))
+    for size in 1 / np.arange(1, 3.2, 0.09):
+        places = [(450 + 375 * size * row, 1745 * size - 545) for row in range(-3, 4)]
+        drawn.sow(places, radius=70 * size)
+    scene = drawn.scene()
+    middle = scene.plants.row[abs(scene.plants.x - 450) < 20]
+    assert len(set(middle)) == 1 and middle.all()
+    assert np.isfinite(scene.rows["plants"]).all()

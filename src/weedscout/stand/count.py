@@ -99,10 +99,13 @@ def count_stand(
 
 def _are_open(lines: RowLines, courses: Floats, crop: Plants) -> NDArray[np.bool_]:
     """The rows whose plants still stand apart."""
-    ground = np.hypot(*(courses[:, 1] - courses[:, 0]).T) * (lines.spacing or np.inf)
+    width = lines.spacing_at(courses.mean(axis=1)) if lines.spacing else np.inf
+    ground = np.hypot(*(courses[:, 1] - courses[:, 0]).T) * width
     covered = np.bincount(crop.row - 1, crop.area_px, len(lines))
     in_bands = np.bincount(crop.row - 1, crop.area_px * lines.is_band(crop), len(lines))
-    return (covered < CLOSED * ground) & (in_bands <= covered / 2)
+    is_open = (covered < CLOSED * ground) & (in_bands <= covered / 2)
+    # In a closed crop, the stubs of rows at the picture's edge only seem open.
+    return np.asarray(is_open & (covered @ is_open >= 0.2 * covered.sum()))
 
 
 def _intervals(

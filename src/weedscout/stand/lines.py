@@ -17,7 +17,7 @@ from weedscout.stand.tufts import Floats
 
 Size = tuple[int, int]
 
-_BAND_BLURS = 8
+_BAND_BLURS, _BAND_SPACINGS = 8, 0.6
 _OVERHANG = 10
 """A row holds plants this many blurs beyond its last strong one."""
 
@@ -74,7 +74,11 @@ class RowLines:
 
     def is_band(self, plants: Plants) -> NDArray[np.bool_]:
         """Which pieces are too long to be one plant of these rows."""
-        return np.maximum(plants.width, plants.height) > _BAND_BLURS * self.blur
+        longest = np.full(len(plants), _BAND_BLURS * self.blur)
+        if self.spacing:
+            beside = self.spacing_at(np.column_stack([plants.x, plants.y]))
+            longest = np.maximum(longest, _BAND_SPACINGS * beside)
+        return np.maximum(plants.width, plants.height) > longest
 
     def bearing(self, places: Floats) -> Bearing:
         """Where places lie against the nearest row. There must be a row."""
@@ -101,16 +105,30 @@ class RowLines:
         number = np.unique(self.number[kept], return_inverse=True)[1].astype(np.int32) + 1
         return replace(self, corners=self.corners[kept], number=number)
 
-    @cached_property
+    @property
     def neighbours(self) -> Floats:
         """How far a sample of spots on the rows is from the next row, where one runs beside."""
+        return self._spots_beside[1]
+
+    def spacing_at(self, places: Floats) -> Floats:
+        """The `spacing`, or more where a slanted photo's rows draw apart. There must be one."""
+        spots, apart = self._spots_beside
+        middle, usual = spots.mean(axis=0), np.median(apart)
+        growth = np.linalg.lstsq(spots - middle, apart - usual, rcond=0.1)[0]
+        return np.asarray(usual + np.maximum(0, (places - middle) @ growth))
+
+    @cached_property
+    def _spots_beside(self) -> tuple[Floats, Floats]:
         nearest = np.abs(self._aside(64)).min(axis=1)
-        return nearest[np.isfinite(nearest)]
+        return self.spots[self._sample][np.isfinite(nearest)], nearest[np.isfinite(nearest)]
+
+    @property
+    def _sample(self) -> slice:
+        return np.s_[:: 1 + len(self.spots) // 2000]
 
     def _aside(self, searched: int) -> Floats:
         """From a sample of spots to so many marks, signed by side; inf unless on a row abreast."""
-        marks = self._marks
-        chosen = np.arange(0, len(marks.row), 1 + len(marks.row) // 2000)
+        marks, chosen = self._marks, self._sample
         near = marks.tree.several(marks.places[chosen], searched)
         way, own = marks.places[near] - marks.places[chosen, None], marks.direction[chosen, None]
         aside = way[..., 0] * own[..., 1] - way[..., 1] * own[..., 0]

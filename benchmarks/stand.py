@@ -41,7 +41,7 @@ def close_ups(model: Model) -> Iterator[str]:
 
 
 def crops(model: Model) -> Iterator[str]:
-    yield "| Test folder | Photos with rows | Default | `--crop rows` | `train --from-rows` |"
+    yield "| Test folder | With rows | Default | `--crop rows` | `train --from-rows` | Both |"
     for name, (train, classes) in CROPS.items():
         taught = teach_from_rows(
             model,
@@ -50,13 +50,15 @@ def crops(model: Model) -> Iterator[str]:
             ],
         )
         samples = read_dataset(DATA / name / "test", classes).samples
-        tallies, with_rows = (Tally(), Tally(), Tally()), 0
+        tallies, with_rows = (Tally(), Tally(), Tally(), Tally()), 0
         for sample in samples:
             seen, truth = model.examine(model.read(sample.photo)), sample.mask()
+            learnt = taught.model.examine(seen.photo)
             scenes = (
                 seen.in_rows("maize", only_maize=model.only_maize),
                 seen.in_rows("rows"),
-                taught.model.detect(sample.photo),
+                learnt.in_rows(),
+                learnt.in_rows("rows"),
             )
             with_rows += len(scenes[1].rows) > 0
             for tally, scene in zip(tallies, scenes, strict=True):

@@ -23,7 +23,7 @@ _MOST_TRIED = 3 * MOST_PHOTOS
 _SURE = 0.8
 _SPECK = 1e-4
 """A piece under this share of the photo shows too little to learn from."""
-_WEEDS_PER_CROP = 1.5
+_WEEDS_PER_CROP = 2
 """Weeds may far outnumber the crop, and a model taught in that proportion spares too little."""
 
 
@@ -83,7 +83,7 @@ def _marks(scene: Scene, rng: np.random.Generator) -> Mask:
     agrees = (plants.confidence > _SURE) & (plants.is_weed == (plants.row == 0))
     agrees &= plants.area_px > _SPECK * scene.size[0] * scene.size[1]
     weeds = rng.permutation(np.flatnonzero(agrees & plants.is_weed))
-    agrees[weeds[round(_WEEDS_PER_CROP * (agrees & ~plants.is_weed).sum()) :]] = False
+    agrees[weeds[_WEEDS_PER_CROP * (agrees & ~plants.is_weed).sum() :]] = False
     return np.where(agrees, np.where(plants.is_weed, WEED, CROP), NO_DATA).astype(np.uint8)
 
 

@@ -14,8 +14,9 @@ from weedscout.plants import DEFAULT_SENSITIVITY, Plants
 from weedscout.runs import Runs
 from weedscout.stand.count import ToMetres, count_stand, scale_from
 from weedscout.stand.crop import Crop, decide_crop
-from weedscout.stand.find import rows_in_photo
+from weedscout.stand.find import SURE, rows_in_photo, rows_of_some
 from weedscout.stand.lines import NO_LINES, RowLines, Size
+from weedscout.stand.looks import likely_crop
 from weedscout.stand.rows import Rows
 
 
@@ -144,9 +145,12 @@ class Observation:
 
     def in_rows(self, crop: Crop = "maize", *, only_maize: bool = False) -> Scene:
         """The scene with its crop rows, and the classes that follow: see `decide_crop`."""
-        scene, size, lines = self.scene(), self.photo.size, NO_LINES
-        if crop != "none":
-            lines = rows_in_photo(scene.runs, scene.grid, scene.plants, size, sown=crop == "rows")
+        scene, size = self.scene(), self.photo.size
+        seen = (scene.runs, scene.grid, scene.plants, size)
+        lines = NO_LINES if crop == "none" else rows_in_photo(*seen, sown=crop == "rows")
+        second_opinion = NO_LINES
+        if crop == "rows" and len(scene.plants) and lines.evidence < SURE:
+            second_opinion = rows_of_some(likely_crop(scene.plants), *seen)
         plants, lines, note = decide_crop(
             scene.plants,
             lines,
@@ -156,5 +160,6 @@ class Observation:
             size=size,
             ground_px=self.photo.ground_px,
             only_maize=only_maize,
+            second_opinion=second_opinion,
         )
         return replace(scene, plants=plants, lines=lines, note=note)

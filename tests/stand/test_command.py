@@ -131,8 +131,8 @@ def test_the_rows_and_gaps_of_a_mosaic_are_in_the_survey(run, data, tmp_path):
 
 def test_rows_teach_a_model_that_then_needs_none(run, data, tmp_path):
     photos = sorted((data / "beet/train/images").iterdir())
-    result = run("train", *photos[7:11], "--from-rows", "-o", tmp_path / "beet.onnx")
-    assert result.status == 0 and "of 4 photos" in result.out
+    result = run("train", *photos[7:10], "--from-rows", "-o", tmp_path / "beet.onnx")
+    assert result.status == 0 and "of 3 photos" in result.out
 
     seen = load_model(tmp_path / "beet.onnx").observe(read_photo(photos[4])).scene()
     truth = np.asarray(Image.open(data / f"beet/train/masks/{photos[4].stem}.png"))

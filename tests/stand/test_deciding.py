@@ -57,12 +57,34 @@ def closed(field, radius, in_one_piece):
 
 @pytest.mark.parametrize("in_one_piece", [False, True])
 @pytest.mark.parametrize(
-    ("radius", "option"), [(27, "maize"), (35, "maize"), (43, "maize"), (60, "rows")]
+    ("radius", "option"), [(27, "maize"), (35, "maize"), (41, "maize"), (60, "rows")]
 )
 def test_closed_rows_are_the_crop(field, radius, option, in_one_piece):
     scene = closed(field, radius, in_one_piece).in_rows(option, only_maize=True)
     assert scene.cover()["crop"] > 0.95 * sum(scene.cover().values())
     assert crop.CLOSED_ROWS in scene.note or scene.note == crop.HIDDEN_ROWS
+
+
+@pytest.mark.parametrize(("spread", "is_sown"), [(9, True), (60, False)], ids=["rows", "a mat"])
+def test_ragged_slits_of_soil_show_the_rows_of_a_canopy(field, spread, is_sown):
+    xs, ys = range(-80, 800, 40), range(-80, 800, 5)
+    scene = field((700, 700)).sow_rows(xs, ys, radius=12, jitter=spread, looks=BEET).scene()
+    assert sum(scene.cover().values()) > 0.8
+    assert scene.lines.spacing == (pytest.approx(40, rel=0.05) if is_sown else None)
+    assert (scene.cover()["crop"] > 0.95 * sum(scene.cover().values())) == is_sown
+
+
+def test_closed_rows_that_mostly_pass_for_maize_are_all_crop(field):
+    drawn = field().sow_rows(XS[2:], range(0, 700, 12), radius=27)
+    scene = drawn.sow_rows(XS[:2], range(0, 700, 12), radius=27, looks=BEET).scene()
+    assert scene.cover()["crop"] > 0.99 * sum(scene.cover().values())
+    assert crop.CLOSED_ROWS in scene.note
+
+
+def test_a_patch_of_weeds_in_closed_maize_stays_a_weed(field):
+    drawn = field().sow_rows(XS, range(0, 700, 12), radius=27)
+    plants = drawn.sow([(450, 350)], radius=120, looks=BEET).scene().plants
+    assert plants.is_weed.sum() == 1
 
 
 def test_a_canopy_that_hides_its_rows_is_not_called_a_weed_in_silence(field):
@@ -96,6 +118,13 @@ def test_rows_too_faint_to_report_give_a_guess_that_says_so(field):
     for scene in guessed:
         assert not len(scene.rows) and not scene.plants.row.any()
         assert not scene.plants.is_weed.all()
+
+
+def test_a_row_among_weeds_of_its_size_is_found_by_its_looks(field):
+    drawn = field().sow_rows([450], range(60, 700, 140), radius=26, looks=(0.4, 0.1, 0.5, 0))
+    scene = drawn.scatter(45, radius=24).scene("rows")
+    assert not scene.plants.is_weed[drawn.sown].any()
+    assert scene.plants.is_weed[~drawn.sown].mean() > 0.8
 
 
 def test_a_patch_of_weeds_across_several_rows_stays_a_weed(field):

@@ -167,6 +167,7 @@ class MosaicObservation:
             size=mosaic.source_size,
             ground_px=self.ground_px,
             only_maize=only_maize,
+            mm_per_px=mosaic.mm_per_px,
         )
         return {
             **nest("plants", {"probabilities": plants.probabilities, "row": plants.row}),

@@ -15,18 +15,28 @@ from weedscout.stand.tufts import Floats, cover_of
 CLOSED = 0.45
 """The share of the ground that closed rows cover, along half of their length or more."""
 _CELLS_PER_ROW = 3
+_WIDEST_ROW_MM = 1000
+"""Lines further apart may be beds or narrow plots, with paths between them that never close."""
 
 
 def in_canopy(
-    lines: RowLines, plants: Plants, parts: Iterable[Runs], grid: Size, size: Size
+    lines: RowLines,
+    plants: Plants,
+    parts: Iterable[Runs],
+    grid: Size,
+    size: Size,
+    mm_per_px: float | None,
 ) -> NDArray[np.bool_]:
     """Which plants are part of a closed canopy. A mat of weeds over open rows is none.
 
     Nor is a photo of a few rows: it shows the plants large enough for their places to tell.
+    `mm_per_px` is that of the grid, if it is known.
     """
     spacing, px = lines.spacing, np.divide(size, grid)
     if spacing is None or len(lines) <= FEW_ROWS:
         return np.zeros(len(plants), bool)
+    if mm_per_px:
+        spacing = min(spacing, _WIDEST_ROW_MM / mm_per_px * px[0])
     if plants.area_px.sum() < CLOSED / 2 * lines.length * spacing:
         return np.zeros(len(plants), bool)
     side = int(np.clip(round(spacing / px[0] / _CELLS_PER_ROW), 1, 255))

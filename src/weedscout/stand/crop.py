@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from weedscout.errors import WeedscoutError, require_between
 from weedscout.plants import DEFAULT_SENSITIVITY, Plants
 from weedscout.runs import Runs
-from weedscout.stand.canopy import in_canopy
-from weedscout.stand.find import CLEAR, USABLE
+from weedscout.stand.canopy import CLOSED, in_canopy
+from weedscout.stand.find import CLEAR, SURE, USABLE
 from weedscout.stand.lines import NO_LINES, RowLines, Size
 from weedscout.stand.looks import chance_of_crop
-from weedscout.stand.position import Position, position_of
+from weedscout.stand.position import Position, cover_by_place, pooled, position_of
 from weedscout.stand.tufts import Floats
 
 Crop = Literal["maize", "rows", "none"]
@@ -39,7 +39,7 @@ LITTLE_IN_ROWS = "next to none of its vegetation stands in the rows that were fo
 _MANY_PLANTS = 10
 _MUCH_COVER = 0.05
 _HIDING = 0.7
-"""A canopy over this share of the ground may hide its rows."""
+"""A canopy over this share of the ground may hide its rows, although some lines are found."""
 _IN_CANOPY = 0.9
 
 
@@ -77,43 +77,21 @@ def decide_crop(
     size: Size,
     ground_px: float,
     only_maize: bool,
+    mm_per_px: float | None = None,
+    second_opinion: RowLines = NO_LINES,
 ) -> Verdict:
     """`runs` gives the plants' pixels, on a `grid` over a picture of some `size`.
 
     Rows overrule a model only if it knows `only_maize`: one that a user taught is believed.
+    The lines of a `second_opinion` help to class the plants, and are not reported.
     """
-
-    def warning(plants: Plants) -> str | None:
-        return note_on_crop(plants.counts(), plants.cover(ground_px))
-
     plants = plants.classed(DEFAULT_SENSITIVITY)
+    picture = _Picture(runs, grid, size, ground_px, mm_per_px)
     if crop == "none":
         return Verdict(_with_crop(plants, np.zeros(len(plants))), NO_LINES, None)
-    is_dense = plants.area_px.sum() > _HIDING * ground_px
-    if crop == "rows" and is_dense and lines.evidence < 3 * CLEAR:
-        return Verdict(_with_crop(plants, np.full(len(plants), _IN_CANOPY)), NO_LINES, HIDDEN_ROWS)
-    if not len(lines):
-        note = NO_ROWS if crop == "rows" and len(plants) else warning(plants)
-        return Verdict(plants, lines, note)
-    position = position_of(lines, plants, runs(), grid, size)
-    if lines.evidence < USABLE:  # only sought where the user says that there are rows
-        return Verdict(_with_crop(plants, chance_of_crop(plants, position)), NO_LINES, GUESSED)
-    plants = replace(plants, row=position.row)
-    canopy = in_canopy(lines, plants, runs(), grid, size)
     if crop == "rows":
-        plants = _by_rows(plants, lines, position, canopy)
-        note = LITTLE_IN_ROWS if warning(plants) else None
-        return Verdict(plants, lines, CLOSED_ROWS if canopy.any() else note)
-
-    # A canopy that is all of a piece stands in no one row.
-    is_one_mat = canopy.any() and _share(plants, position.row > 0, of=canopy) < 0.1
-    called_weeds = _share(plants, plants.is_weed, of=canopy if is_one_mat else position.row > 0)
-    # Open rows can be maize among many weeds, as after hoeing between them.
-    is_foreign = only_maize and called_weeds > (0.4 if canopy.any() else 0.6)
-    if is_foreign and _are_sown(lines, plants, position, canopy):
-        note = f"{TAKEN_FOR_CROP}; {CLOSED_ROWS}" if canopy.any() else TAKEN_FOR_CROP
-        return Verdict(_by_rows(plants, lines, position, canopy), lines, note)
-    return Verdict(plants, lines, ROWS_CALLED_WEEDS if called_weeds > 0.3 else warning(plants))
+        return _in_any_crop(plants, lines, second_opinion, picture)
+    return _in_known_crop(plants, lines, picture, only_maize)
 
 
 def note_on_crop(counts: dict[str, int], cover: dict[str, float]) -> str | None:
@@ -123,9 +101,66 @@ def note_on_crop(counts: dict[str, int], cover: dict[str, float]) -> str | None:
     return NO_CROP if is_much and cover["crop"] < 0.1 * vegetation else None
 
 
+class _Picture(NamedTuple):
+    runs: Callable[[], Iterable[Runs]]
+    grid: Size
+    size: Size
+    ground_px: float
+    mm_per_px: float | None
+
+    def position(self, lines: RowLines, plants: Plants) -> Position:
+        return position_of(lines, plants, self.runs(), self.grid, self.size)
+
+    def canopy(self, lines: RowLines, plants: Plants) -> _Chosen:
+        return in_canopy(lines, plants, self.runs(), self.grid, self.size, self.mm_per_px)
+
+    def warning(self, plants: Plants) -> str | None:
+        return note_on_crop(plants.counts(), plants.cover(self.ground_px))
+
+
+def _in_any_crop(plants: Plants, lines: RowLines, second: RowLines, picture: _Picture) -> Verdict:
+    """The user says that there are rows, so even a hint of them is followed."""
+    cover = plants.area_px.sum() / max(1, picture.ground_px)
+    if lines.evidence < SURE and cover > (_HIDING if lines.evidence >= USABLE else CLOSED):
+        return Verdict(_with_crop(plants, np.full(len(plants), _IN_CANOPY)), NO_LINES, HIDDEN_ROWS)
+    if not (found := [each for each in (lines, second) if len(each)]):
+        return Verdict(plants, NO_LINES, NO_ROWS if len(plants) else None)
+    position = pooled(
+        [picture.position(each, plants) for each in found], [each.evidence for each in found]
+    )
+    if not len(lines) or lines.evidence < USABLE:
+        return Verdict(_with_crop(plants, chance_of_crop(plants, position)), NO_LINES, GUESSED)
+    canopy = picture.canopy(lines, plants)
+    plants = _by_rows(plants, lines, position, canopy)
+    note = LITTLE_IN_ROWS if picture.warning(plants) else None
+    return Verdict(plants, lines, CLOSED_ROWS if canopy.any() else note)
+
+
+def _in_known_crop(plants: Plants, lines: RowLines, picture: _Picture, only_maize: bool) -> Verdict:
+    """The model's classes stand, unless the rows were plainly sown with something else."""
+    if not len(lines):
+        return Verdict(plants, lines, picture.warning(plants))
+    position, canopy = picture.position(lines, plants), picture.canopy(lines, plants)
+    if canopy.any() and lines.spacing:
+        px = np.divide(picture.size, picture.grid)
+        cover = cover_by_place(lines, canopy, picture.runs(), px, lines.spacing)
+        grown = np.maximum(cover.sum(axis=1), cover[0].sum() / 4 + 1)
+        called_weeds, between, _ = cover @ plants.is_weed / grown
+        # Real weeds fill the ground between the rows first. Miscalled crop is as common on them.
+        is_foreign = called_weeds > np.clip(between / 1.5, 0.03, 0.4)
+    else:
+        called_weeds = _share(plants, plants.is_weed, of=position.row > 0)
+        is_foreign = called_weeds > 0.6  # it may be maize among weeds, as after hoeing
+    if only_maize and is_foreign and _are_sown(lines, plants, position, canopy):
+        note = f"{TAKEN_FOR_CROP}; {CLOSED_ROWS}" if canopy.any() else TAKEN_FOR_CROP
+        return Verdict(_by_rows(plants, lines, position, canopy), lines, note)
+    warning = ROWS_CALLED_WEEDS if called_weeds > 0.3 else picture.warning(plants)
+    return Verdict(replace(plants, row=position.row), lines, warning)
+
+
 def _by_rows(plants: Plants, lines: RowLines, position: Position, canopy: _Chosen) -> Plants:
     """The plants as their rows class them."""
-    row = plants.row.copy()
+    row = position.row.copy()
     row[canopy] = lines.bearing(np.column_stack([plants.x, plants.y])[canopy]).row
     chance = np.maximum(chance_of_crop(plants, position), canopy * _IN_CANOPY)
     return _with_crop(replace(plants, row=row), chance)
@@ -134,6 +169,8 @@ def _by_rows(plants: Plants, lines: RowLines, position: Position, canopy: _Chose
 def _are_sown(lines: RowLines, plants: Plants, position: Position, canopy: _Chosen) -> bool:
     """Whether the rows are clear, evenly spaced, and hold most of what grows among them."""
     if lines.spacing is None or lines.evidence < 2 * CLEAR:
+        return False
+    if lines.length * lines.spacing < 0.1 * plants.area_px.sum():  # a streak in a wide mat
         return False
     is_even = np.mean(np.abs(lines.neighbours / lines.spacing - 1) < 0.25) > 0.7
     held = _share(plants, (position.row > 0) | canopy, of=position.among_rows | canopy)

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress, pairwise, product
 from operator import itemgetter
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.nearest import Nearest
 from weedscout.plants import Plants
 from weedscout.runs import Runs, connected
+from weedscout.stand.comb import combed
 from weedscout.stand.fans import Fan, Stretch, fit_fan, main_axis, usual_strength
 from weedscout.stand.lines import NO_LINES, RowLines, Size, weighted_median
 from weedscout.stand.tufts import BLUR_CELLS, Floats, Tufts, cover_of
@@ -24,12 +24,10 @@ _SAMPLED_WINDOWS = 3
 _PHOTO_CELLS = 400
 _MOSAIC_CELL_MM = 30
 _COARSEST_BLUR_MM = 160
-_HINT, USABLE, CLEAR, _BEYOND_DOUBT = 0.5, 3.0, 7.0, 40.0
+_HINT, USABLE, CLEAR, SURE, _BEYOND_DOUBT = 0.5, 3.0, 7.0, 21.0, 40.0
 """Levels of a fan's evidence. Close-ups without rows seldom reach the third."""
 _MANY_ROWS = 4
 _DENSE = 0.55
-_WIDEST_SLIT = 13
-"""In cells. Wider bare ground is an alley, or has no data."""
 _MOST_TURN = math.cos(math.radians(12))
 
 
@@ -63,19 +61,26 @@ def rows_in_photo(runs: Runs, grid: Size, plants: Plants, size: Size, *, sown: b
     leaf_blur = length / 7
     blurs = (0 if is_much else leaf_blur, max(grid) / side / 12)
     search = _Search(_HINT if sown else CLEAR, blurs, leaf_blur, is_photo=True)
+    cover = cover_of([runs], grid, side)
     is_dense = plants.area_px.sum() > _DENSE * math.prod(size)
-    lines = _find(cover_of([runs], grid, side), search, cell, is_dense)
-    return _without_slight(lines, plants, size) if sown and lines.evidence < 3 * CLEAR else lines
+    lines = _lines_in(combed(cover, side**2) if is_dense else cover, search, cell)
+    return _without_slight(lines, plants, size) if sown and lines.evidence < SURE else lines
+
+
+def rows_of_some(
+    chosen: NDArray[np.bool_], runs: Runs, grid: Size, plants: Plants, size: Size
+) -> RowLines:
+    """The rows through only some of a photo's plants, which are taken to be sown."""
+    runs = runs.relabel(runs.label * chosen[runs.label - 1])
+    return rows_in_photo(runs, grid, plants[chosen], size, sown=True)
 
 
 def rows_in_mosaic(parts: Iterable[Runs], grid: Size, size: Size, mm_per_px: float) -> RowLines:
     """Likewise for a grid of known resolution, whose runs may come in any parts."""
     side = int(np.clip(round(_MOSAIC_CELL_MM / mm_per_px), 1, 255))
     search = _Search(CLEAR, (0, _COARSEST_BLUR_MM / (side * mm_per_px)), 0, is_photo=False)
-    cover = cover_of(parts, grid, side)
-    # Much of a mosaic may lie outside its field.
-    is_dense = cover.mean() > _DENSE / 3 * side**2
-    return _find(cover, search, side * np.divide(size, grid), is_dense)
+    cover = combed(cover_of(parts, grid, side), side**2)
+    return _lines_in(cover, search, side * np.divide(size, grid))
 
 
 def _without_slight(lines: RowLines, plants: Plants, size: Size) -> RowLines:
@@ -88,23 +93,6 @@ def _without_slight(lines: RowLines, plants: Plants, size: Size) -> RowLines:
     at_edge = np.minimum(middles, size - middles).min(axis=1) < 2 * lines.blur
     kept = held >= held.max() * np.where(at_edge, 0.08, 0.25)
     return RowLines.of(list(compress(lines.polylines(), kept)), lines.blur, lines.evidence)
-
-
-def _find(cover: NDArray[np.uint16], search: _Search, cell: Floats, is_dense: bool) -> RowLines:
-    """In a dense canopy, the slits of soil between the rows may line up better than its tufts."""
-    lines = _lines_in(cover, search, cell)
-    if not is_dense or lines.evidence > _BEYOND_DOUBT:
-        return lines
-    bare = cv2.morphologyEx(cover, cv2.MORPH_BLACKHAT, np.ones((_WIDEST_SLIT,) * 2, np.uint8))
-    strictly = replace(search, blurs=(0, _WIDEST_SLIT / 2), leaf_blur=math.inf)
-    slits = _lines_in(np.asarray(bare), strictly, cell)
-    if (spacing := slits.spacing) is None:
-        return lines
-    rows = []
-    for slit in slits.polylines():
-        x, y = (way := slit[-1] - slit[0]) / np.hypot(*way)
-        rows.append(slit + np.array([-y, x]) * spacing / 2)
-    return RowLines.of(rows, spacing / 5, slits.evidence)
 
 
 def _lines_in(cover: NDArray[np.uint16], search: _Search, cell: Floats) -> RowLines:
@@ -220,7 +208,10 @@ def _bridged(groups: list[NDArray[np.intp]], tufts: Tufts) -> list[NDArray[np.in
     ahead = (way * outward[:, None]).sum(axis=2)
     aside = np.abs(way[..., 0] * outward[:, None, 1] - way[..., 1] * outward[:, None, 0])
     facing = -(outward[other] * outward[:, None]).sum(axis=2) > _MOST_TURN
-    fits = facing & (ahead > -2) & (ahead < 2 * WINDOW) & (aside < 2 + 0.01 * ahead)
+    # The near plants of a slanted photo are many blurs wide, and so is the play of their row.
+    lines = RowLines.of(curves)
+    play = np.maximum(2, lines.spacing_at(ends)[:, None] / 5) if lines.spacing else 2
+    fits = facing & (ahead > -3 * play) & (ahead < 2 * WINDOW) & (aside < play + 0.01 * ahead)
     first = np.arange(len(ends))
     chosen = np.where(fits.any(axis=1), other[first, fits.argmax(axis=1)], first)
     pairs = np.stack([first, chosen], 1)[chosen[chosen] == first] // 2

@@ -5,6 +5,7 @@ that are found everywhere are the weeds', also inside a row.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weedscout.plants import Plants
 from weedscout.stand.lines import weighted_median
@@ -14,13 +15,12 @@ from weedscout.stand.tufts import Floats
 _MOST_EXAMPLES = 20_000
 _GUESS = np.array([1.0, 0.0, 1.0, 0.0, 0.0])
 """Until the field speaks, the crop is large and like the model's. The last is the constant."""
-_FIRMNESS = np.array([0.3, 0.5, 0.5, 0.5, 0.1])
+_FIRMNESS = np.array([0.1, 0.2, 0.2, 0.2, 0.05])
 _SUREST = 2.5
 """As a logit. In a clean field all looks are the crop's, and position must still find a weed."""
-_AWAY_FROM_ROWS = -1.5
 _TYPE_MARGIN = 2.5
 """The crop's own logits of grass against broadleaf may vary by this much."""
-_CAUTION = 0.9
+_CAUTION = 0.8
 """Taken off every logit, since a missed weed costs more than one plant of the crop."""
 
 
@@ -34,12 +34,23 @@ def chance_of_crop(plants: Plants, position: Position) -> Floats:
         usual = np.average(traits[:, 0], weights=plants.area_px * (position.row > 0))
         traits[:, 0] += position.is_cut * np.maximum(0, usual - traits[:, 0]) / 2
     examples = examples[:: 1 + len(examples) // _MOST_EXAMPLES]
-    traits = (traits - traits[examples].mean(axis=0)) / (traits[examples].std(axis=0) + 0.1)
-    traits = np.column_stack([traits, np.ones(len(traits))])
+    traits = _standardised(traits, traits[examples])
     by_looks = np.minimum(traits @ _fit(traits[examples], by_position[examples]), _SUREST)
-    by_position = np.where(position.among_rows, by_position, _AWAY_FROM_ROWS)
     logits = by_looks + by_position - _CAUTION
     return _sigmoid(logits - _of_another_type(plants, _sigmoid(logits) * plants.area_px))
+
+
+def likely_crop(plants: Plants) -> NDArray[np.bool_]:
+    """The plants that stand out as the crop before any row is known."""
+    traits = _traits(plants)
+    by_looks = _standardised(traits, traits) @ _GUESS - _CAUTION
+    return by_looks > _of_another_type(plants, _sigmoid(by_looks) * plants.area_px)
+
+
+def _standardised(traits: Floats, examples: Floats) -> Floats:
+    """Against some examples, and with a constant at the end."""
+    traits = (traits - examples.mean(axis=0)) / (examples.std(axis=0) + 0.1)
+    return np.column_stack([traits, np.ones(len(traits))])
 
 
 def _of_another_type(plants: Plants, as_crop: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """What a plant's position says about it: which row it stands in, and how surely."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,9 @@ from weedscout.stand.tufts import Floats
 STRAYS = 0.03
 """The share of the crop's pieces that lie anywhere, such as loose leaves."""
 FEW_ROWS = 5
+_AWAY_FROM_ROWS = 0.22
+_NO_ROWS_AT_ALL = 0.5
+"""As evidence: what speaks for all the lines that were found being luck."""
 _BAND_SHARE = 0.3
 """A closed row is denser than an even mat within this share of the spacing from its line."""
 
@@ -47,8 +50,10 @@ def position_of(
     scatter = np.clip(np.maximum(usual, 0.15 * length), 0.3 * lines.blur, spacing / 6)
     if is_band.any():
         # The middle of a band says nothing: it may bend, or have grown into the next.
-        share = _share_near(lines, is_band, parts, np.divide(size, grid), spacing)
-        off = np.where(is_band, np.where(share > 2.1 * _BAND_SHARE, 0, 3.5 * scatter), off)
+        px = np.divide(size, grid)
+        on, between, elsewhere = cover_by_place(lines, is_band, parts, px, spacing)
+        follows = (on > 2.1 * _BAND_SHARE * (on + between)) & (on + between > elsewhere)
+        off = np.where(is_band, np.where(follows, 0, 3.5 * scatter), off)
     among_rows = off < 0.6 * spacing
     row = np.where(off < 2.5 * scatter, row, 0)
     # A leaf may stand further out than a stem, and a cut plant's stem may be out of sight.
@@ -62,22 +67,28 @@ def position_of(
         scatter = np.where(beyond, np.maximum(scatter, spacing / 6), scatter)
         among_rows |= beyond
     odds = STRAYS + spacing / (2.507 * scatter) * np.exp(-0.5 * (off / scatter) ** 2)
+    odds = np.where(among_rows, odds, _AWAY_FROM_ROWS)
     return Position(row.astype(np.int32), odds, among_rows, is_cut)
 
 
-def _share_near(
+def pooled(positions: Sequence[Position], evidence: Sequence[float]) -> Position:
+    """The odds under several sets of lines, each as far as it is believed; the first one's rows."""
+    odds = np.array(evidence) @ [each.odds for each in positions] + _NO_ROWS_AT_ALL
+    among_rows = np.any([each.among_rows for each in positions], axis=0)
+    odds /= sum(evidence) + _NO_ROWS_AT_ALL
+    return positions[0]._replace(odds=odds, among_rows=among_rows)
+
+
+def cover_by_place(
     lines: RowLines, chosen: NDArray[np.bool_], parts: Iterable[Runs], px: Floats, spacing: float
 ) -> Floats:
-    """Of each chosen plant's pixels among rows, the share near one; 0 if most lie elsewhere."""
+    """How many of a sample of each chosen plant's pixels lie on, between and beyond the rows."""
     step = max(1, int(lines.blur / px[0]))
-    near, among, total = np.zeros((3, len(chosen)))
+    counts = np.zeros((3, len(chosen)))
     for runs in parts:
         runs = runs.relabel(runs.label * (chosen[runs.label - 1] & (runs.row % step == 0)))
         row, column, label = runs.pixels()
         on = column % step == 0
-        places = (np.column_stack([column[on], row[on]]) + 0.5) * px
-        off = lines.bearing(places).off
-        np.add.at(near, label[on] - 1, off < _BAND_SHARE * spacing)
-        np.add.at(among, label[on] - 1, off < spacing / 2)
-        np.add.at(total, label[on] - 1, 1)
-    return np.where(among > total / 2, near / np.maximum(among, 1), 0)
+        off = lines.bearing((np.column_stack([column[on], row[on]]) + 0.5) * px).off
+        np.add.at(counts, (np.digitize(off / spacing, (_BAND_SHARE, 0.5)), label[on] - 1), 1)
+    return counts

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from weedscout.photo import Photo
 from weedscout.scene import Observation, Scene
 from weedscout.stand.crop import NO_CROP, TAKEN_FOR_CROP, Crop
-from weedscout.stand.find import CLEAR, rows_in_photo
+from weedscout.stand.find import CLEAR, rows_of_some
 from weedscout.stand.lines import NO_LINES, RowLines
 from weedscout.stand.position import position_of
 from weedscout.video.align import Motion, Points, move
@@ -164,8 +164,7 @@ def _note_on(seen: Scene, *, is_faint: bool) -> str | None:
 def _rows_of_crop(seen: Scene) -> tuple[RowLines, NDArray[np.int32]]:
     """The lines through what the model calls crop, which takes few plants; and each plant's row."""
     runs, plants = seen.runs, seen.plants
-    crop = runs.relabel(np.where(plants.is_weed[runs.label - 1], 0, runs.label))
-    lines = rows_in_photo(crop, seen.grid, plants[~plants.is_weed], seen.size, sown=True)
+    lines = rows_of_some(~plants.is_weed, runs, seen.grid, plants, seen.size)
     if lines.evidence < _CLEAR_IN_CROP:
         return NO_LINES, plants.row
     return lines, position_of(lines, plants, [runs], seen.grid, seen.size).row

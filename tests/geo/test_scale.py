@@ -84,11 +84,11 @@ def test_a_phone_photo_gets_its_scale_from_the_height(tmp_path, dotted, geotagge
     assert no_lens.density is None and "--focal-length" in no_lens.note
 
 
-def test_a_photo_on_its_side_has_the_same_scale_in_any_company(tmp_path, dotted, paint_model):
+def test_the_width_runs_from_left_to_right_whatever_the_other_photos_are(tmp_path, dotted, paint_model):
     for name, size in zip("abc", [(400, 250), (250, 400), (250, 400)], strict=True):
         saved(tmp_path / f"{name}.png", dotted(size=size))
     outcomes = detect_files(tmp_path, tmp_path / "out", paint_model, photo_width=0.8).outcomes
-    assert [each.density.area_m2 for each in outcomes] == [0.4] * 3
+    assert [each.density.area_m2 for each in outcomes] == pytest.approx([0.4, 1.024, 1.024])
     assert [bool(each.note) for each in outcomes] == [False, True, True]
 
 

@@ -21,10 +21,7 @@ class Placing:
     take_off: float | None = None
     """Metres from the field up to the take-off point, which drones measure their height from."""
     photo_width: float | None = None
-    """Metres of ground along the longer side of a photo that is not placed.
-
-    A phone that points down cannot tell which way is up, and stores its photos either way round.
-    """
+    """Metres of ground from the left edge to the right, in a photo that is not placed."""
 
     def __post_init__(self) -> None:
         require_between("--height", self.height, 0.1, 1000, "m")

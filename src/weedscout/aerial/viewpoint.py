@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MOST_HEIGHT_DISAGREEMENT_M = 10.0
 UNDATED = "undated"
-TALLER_THAN_WIDE = "its scale is set along its longer side, which runs from top to bottom"
+TALLER_THAN_WIDE = "it is taller than wide, so --photo-width was taken as its shorter side"
 NO_FOCAL_LENGTH = "--height gave no scale, as it records no focal length (give --focal-length MM)"
 
 
@@ -85,7 +85,7 @@ def find_viewpoint(
     size = photo_size(path)
     camera, missing = find_camera(tag, size, placing)
     if placing.photo_width and missing:
-        mm_per_px = 1000 * placing.photo_width / max(size)
+        mm_per_px = 1000 * placing.photo_width / size[0]
         promise.require_fine_enough(path, mm_per_px)
         view = replace(view, doubt=TALLER_THAN_WIDE if size[1] > size[0] else None)
         return replace(view, ground=GroundScale.from_above("photo width", size, mm_per_px))

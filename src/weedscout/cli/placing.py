@@ -31,8 +31,7 @@ Heading = Annotated[
 Pitch = Annotated[float | None, _option("DEGREES", "The camera's pitch: -90 is straight down.")]
 FocalLength = Annotated[float | None, _option("MM", "The focal length, for 35 mm film.")]
 PhotoWidth = Annotated[
-    float | None,
-    _option("METRES", "The ground along the longer side of a photo taken from straight above."),
+    float | None, _option("METRES", "The ground across a photo taken from straight above.")
 ]
 SMALLEST_WEED = typer.Option(
     metavar="CM",

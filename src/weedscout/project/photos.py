@@ -188,7 +188,7 @@ class Photos:
                 new = replace(old, placing=placed, promise=promise or old.promise)
                 if placing.get("photo_width") and placed.photo_width:
                     # Refused now, or a slip of the pen would shut the photo out of the viewer.
-                    mm_per_px = 1000 * placed.photo_width / max(old.size)
+                    mm_per_px = 1000 * placed.photo_width / old.size[0]
                     new.promise.require_fine_enough(Path(old.name), mm_per_px)
                 if new != old:
                     database.execute(

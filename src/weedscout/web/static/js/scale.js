@@ -36,9 +36,11 @@ export function askForScale(photo, [[x0, y0], [x1, y1]]) {
     if (length.get() <= 0) throw new Error("Length must be over 0.");
     const metresPerPixel = length.get() / 100 / Math.hypot(x1 - x0, y1 - y0);
     const photos = [photo, ...(forAll.get() ? alike : [])];
-    const longerSide = Math.max(photo.width, photo.height);
-    const photo_width = Number((metresPerPixel * longerSide).toPrecision(4));
-    await api("PATCH", "photos", { photos: photos.map((each) => each.id), photo_width });
+    // An upright and a level photo of one camera differ in width.
+    for (const [width, group] of Map.groupBy(photos, (each) => each.width)) {
+      const photo_width = Number((metresPerPixel * width).toPrecision(4));
+      await api("PATCH", "photos", { photos: group.map((each) => each.id), photo_width });
+    }
     await refresh();
   });
 }

@@ -5,18 +5,21 @@ Every step keeps its result in the work folder, so an interrupted run resumes.
 
 import argparse
 import math
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import torch
 
 from recipes.maize.finish import INFO, finish
 from recipes.maize.mining import with_false_weeds
+from recipes.maize.rehearsal import rehearsal_loss
 from recipes.maize.sources import load_supplies
-from recipes.maize.stages import FIRST, SECOND, WARM_UP, Stage
+from recipes.maize.stages import STAGES, Stage
 from recipes.maize.start import starting_network
+from recipes.maize.supplies import Supplies
 from weedscout.cli.common import progress_display
 from weedscout.files import atomic
 from weedscout.models import BUNDLED, FAST
@@ -32,34 +35,46 @@ class Run:
     def __init__(self, data: Path, work: Path, length: float) -> None:
         self.data, self.length = data, length
         self.work = work if length == 1 else work / f"trial-{length:g}"
-        self._supplies = lru_cache(1)(partial(load_supplies, data))
 
     @property
     def output(self) -> Path:
         """The folder for the models. Only the recipe as it stands writes the bundled ones."""
         return BUNDLED.parent if self.length == 1 else self.work
 
+    @cached_property
+    def supplies(self) -> Supplies:
+        """Loaded only if a stage is still to be trained."""
+        return load_supplies(self.data)
+
     def build(self) -> None:
-        """Train, mine the false weeds, train again, and write the models."""
+        """Train stage by stage, and write the models."""
         torch.manual_seed(0)
         torch.set_flush_denormal(True)
+        torch.backends.cudnn.benchmark = True
         network = self._kept("start", starting_network)
-        for stage in (WARM_UP, FIRST, SECOND):
-            network = self._kept(stage.name, partial(self._trained, network, stage))
+        for count, stage in enumerate(STAGES, 1):
+            # A change to a stage makes it, and those after it, run again.
+            name = f"{stage.name}-{zlib.crc32(repr(STAGES[:count]).encode()):08x}"
+            network = self._kept(name, partial(self._trained, network, stage, name))
         for model, file in zip(finish(network, self.data), (BUNDLED, FAST), strict=True):
             model.save(self.output / file.name)
 
-    def _trained(self, network: PlantNet, stage: Stage) -> PlantNet:
-        supplies = self._supplies(stage.without)
-        if stage is SECOND:
+    def _trained(self, network: PlantNet, stage: Stage, name: str) -> PlantNet:
+        supplies = self.supplies.without(stage.without)
+        if stage.mined:
             supplies = with_false_weeds(supplies, to_model(network, INFO))
-        for name, weights in network.named_parameters():
-            weights.requires_grad_(not name.startswith(stage.frozen))
+        for layer, weights in network.named_parameters():
+            weights.requires_grad_(not layer.startswith(stage.frozen))
         schedule = replace(stage.schedule, steps=math.ceil(stage.schedule.steps * self.length))
-        checkpoint = self.work / f"{stage.name}-checkpoint.pt"
         with progress_display() as progress:
-            feed = stage.feed(supplies)
-            return fit(network, feed, schedule, checkpoint=checkpoint, progress=progress)
+            return fit(
+                network,
+                stage.feed(supplies),
+                schedule,
+                loss=rehearsal_loss,
+                checkpoint=self.work / f"{name}-checkpoint.pt",
+                progress=progress,
+            )
 
     def _kept(self, name: str, make: Callable[[], PlantNet]) -> PlantNet:
         file = self.work / f"{name}.pt"

@@ -8,7 +8,6 @@ from recipes.maize.calibration import calibrate, typical_windows
 from recipes.maize.folders import FOLDERS
 from recipes.maize.held_out import held_out_photos
 from recipes.maize.known_errors import known_errors
-from recipes.maize.sources import DEAD_TUFTS
 from weedscout.models import Model, ModelInfo, model_from_bytes
 from weedscout.models.steps import RowCue, SecondLook, Specks, StemTying, Steps, TypeDoubt
 from weedscout.training.pixel.export import to_model
@@ -32,7 +31,7 @@ INFO = ModelInfo(
     classes=("crop", "grass", "broadleaf"),
     working_size=1600,
     ground_mm_per_px=1.5,
-    trained_on=(*(folder.path for folder in FOLDERS.values()), DEAD_TUFTS),
+    trained_on=tuple(folder.path for folder in FOLDERS.values()),
     notice=Path(__file__).with_name("notice.txt").read_text(encoding="utf-8"),
 )
 FAST_SIZE = 832

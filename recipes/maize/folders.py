@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from recipes.maize import cleaning
+from recipes.maize.drone_plants import label_plants
 from recipes.maize.drone_rows import ROWS, label_frame
 from weedscout.classes import BROADLEAF, CROP, Mask, Rgb
 from weedscout.images.read import read_photo
@@ -66,7 +67,19 @@ def _drone_frames(folder: Path) -> Iterator[Sample]:
         yield Sample(photo, partial(label_frame, read_photo(photo).rgb, frame), photo.stem)
 
 
-_UNLABELLED = {"cauliflower": _cauliflowers, "drone/maize-frames": _drone_frames}
+def _drone_photos(folder: Path) -> Iterator[Sample]:
+    def outline(photo: Path) -> Mask:
+        return label_plants(read_photo(photo).rgb, photo.name)
+
+    for photo in sorted(folder.iterdir()):
+        yield Sample(photo, partial(outline, photo), photo.stem)
+
+
+_UNLABELLED = {
+    "cauliflower": _cauliflowers,
+    "drone/maize-frames": _drone_frames,
+    "drone/maize-oblique": _drone_photos,
+}
 _BEAN = {"bean": "broadleaf", "unknown": "weed"}
 
 # beet stays out, so that it is a truly new crop when fine-tuning is measured.
@@ -87,6 +100,7 @@ FOLDERS = {
         "maize/es-sand", cleaning.clean_maize_boxes, held_out=("IMG_25",), typed_from_px=20
     ),
     "maize-frames": Folder("drone/maize-frames", None, lone_weed_px=0),
+    "dead-tufts": Folder("drone/maize-oblique", None, lone_weed_px=260),
     "soy": Folder(
         "soy/train",
         cleaning.clean_outlines,

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from recipes.maize.cleaning import grow
-from recipes.maize.sown_fields import Supplies
+from recipes.maize.supplies import Supplies
 from weedscout.classes import SOIL
 from weedscout.models.pixel import PixelModel
 from weedscout.models.runtime import usable_cores
@@ -17,7 +17,7 @@ from weedscout.photo import Photo
 from weedscout.training.pixel.material import Picture
 from weedscout.training.pixel.sprites import Sprite, greenness
 
-MINED = ("at-loam", "at-tracks", "at-ridges", "de-drone", "maize-frames", "soy")
+MINED = ("at-loam", "at-tracks", "at-ridges", "de-drone", "maize-frames", "dead-tufts", "soy")
 """In the other sets, most of what is found on soil is a seedling that nobody labelled."""
 GREENEST = 0.02
 """What is greener than its surroundings by more than this may be such a seedling too."""

@@ -1,8 +1,6 @@
 """What the scenes are mixed from, and in which shares."""
 
-from collections import defaultdict
-from collections.abc import Collection
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,18 +13,16 @@ from recipes.maize.cleaning import grow
 from recipes.maize.drawn import DRAWN, TALL_MAIZE, drawn_plants
 from recipes.maize.folders import FOLDERS, Folder
 from recipes.maize.residue import draw_residue
-from recipes.maize.sown_fields import Supplies
+from recipes.maize.supplies import Supplies
 from recipes.maize.variants import variants
 from recipes.maize.verdicts import Verdict, apply_verdicts, read_verdicts, regions_of
 from weedscout.classes import CROP, NO_DATA, PLANT_CODES, SOIL, WEED, Mask, Rgb
 from weedscout.grid import resize_rgb, scaled_size
-from weedscout.images.read import read_photo
 from weedscout.labels import Sample
 from weedscout.models.runtime import usable_cores
 from weedscout.synthetic import draw_soil
 from weedscout.training.pixel.dice import Dice
 from weedscout.training.pixel.material import Source
-from weedscout.training.pixel.sprites import greenness
 from weedscout.training.pixel.stems import Stems
 
 # How often each set is the ground, the pasted crop and the pasted weeds.
@@ -39,6 +35,7 @@ SHARES = {
     "de-drone": (14, 10, 11),
     "es-sand": (8, 16, 3),
     "maize-frames": (4, 0, 0),
+    "dead-tufts": (5, 9, 6),
     "soy": (5, 0, 5),
     "bean": (3, 0, 4),
     "bean-b": (6, 0, 6),
@@ -50,36 +47,39 @@ SHARES = {
 }
 UNTRUSTED = ("sorghum-weeds", "seedlings", "maize-frames")
 SOILS = (
-    *("at-loam", "at-tracks", "at-ridges", "fr-robot-a", "de-drone", "de-drone"),
-    *("es-sand", "maize-frames", "soy", "bean-b"),
+    *("at-loam", "at-tracks", "at-ridges", "fr-robot-a", "de-drone"),
+    *("es-sand", "maize-frames", "dead-tufts", "soy", "bean-b"),
 )
-DEAD_TUFTS = "drone/maize-oblique"
-"""Unlabelled photos whose ground is strewn with sprayed-off grass."""
 SLICES = 5
+DRAWING_ROUNDS = 9
 
 
-def load_supplies(data: Path, without: Collection[str] = ()) -> Supplies:
-    """Everything that training may see, but for the folders that are named."""
-    names = [name for name in FOLDERS if name not in without]
-    sources = {
-        name: Source(name, *SHARES[name], trusted=name not in UNTRUSTED)
-        for name in [*names, "drawn"]
-    }
-    covers = np.geomspace(0.01, 0.9, 90)
+def load_supplies(data: Path) -> Supplies:
+    """Everything that training may see."""
+    sources = {name: Source(name, *SHARES[name], trusted=name not in UNTRUSTED) for name in SHARES}
+    covers, species = np.geomspace(0.01, 0.9, 150), DRAWN * DRAWING_ROUNDS
     with ProcessPoolExecutor(usable_cores(), initializer=cv2.setNumThreads, initargs=(0,)) as pool:
-        slices = [pool.submit(_slice_of, data, name, n) for name in names for n in range(SLICES)]
+        slices = [pool.submit(_slice_of, data, name, n) for name in FOLDERS for n in range(SLICES)]
         tall = pool.submit(drawn_plants, TALL_MAIZE, 0)
-        drawn = pool.map(drawn_plants, DRAWN * SLICES, range(1, len(DRAWN) * SLICES + 1))
+        drawn = pool.map(drawn_plants, species, range(1, len(species) + 1))
         residues = pool.map(_residue, range(len(covers)), covers)
-        soils = [[draw_soil(Dice(seed), (512, 512)) for seed in range(30)], _dead_tufts(data)]
-        by_field = defaultdict[str, list[Rgb]](list)
+        soils: dict[str, list[Rgb]] = {"drawn": [draw_soil(Dice(n), (512, 512)) for n in range(30)]}
         for part, bare in (each.result() for each in slices):
             sources[part.name].pictures += part.pictures
             sources[part.name].add_sprites(chain(*part.sprites.values()))
-            by_field[part.name] += bare
+            if bare:
+                soils.setdefault(part.name, []).extend(bare)
         sources["drawn"].add_sprites(chain(*drawn))
-        soils += [by_field[name] for name in SOILS if name in names]
-        return Supplies(list(sources.values()), soils, list(residues), tall.result())
+        supplies = Supplies(list(sources.values()), soils, list(residues), tall.result())
+    _shrink_sprites(supplies)
+    return supplies
+
+
+def _shrink_sprites(supplies: Supplies) -> None:
+    """Once and here, or every process that makes scenes would keep its own smaller copies."""
+    kinds = [each for source in supplies.sources for each in source.sprites.values()]
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        list(pool.map(lambda sprite: sprite.levels, chain(*kinds)))
 
 
 def _slice_of(data: Path, name: str, first: int) -> tuple[Source, list[Rgb]]:
@@ -153,13 +153,3 @@ def _bare(rgb: Rgb, plants: NDArray[np.bool_]) -> list[Rgb]:
             far = scaled_size((width, height), max(0.35, 400 / min(height, width)))
             return [rgb, resize_rgb(rgb, far)]
     return []
-
-
-def _dead_tufts(data: Path) -> list[Rgb]:
-    soils = []
-    for file in sorted((data / DEAD_TUFTS).iterdir()):
-        photo = read_photo(file)
-        rgb = resize_rgb(photo.rgb, scaled_size(photo.size, 1600 / max(photo.size)))
-        green = greenness(rgb)
-        soils += _bare(rgb, green > np.median(green) + 0.022)
-    return soils

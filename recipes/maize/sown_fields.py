@@ -5,19 +5,18 @@ planter's spacings, so that the network also meets maize that only its row gives
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from recipes.maize.hard_light import enlarged, streak_leaves
+from recipes.maize.supplies import Supplies
 from weedscout.classes import BROADLEAF, CROP, GRASS, WEED_CODES, Rgb
 from weedscout.synthetic.species import random_green
 from weedscout.training.pixel.camera import photograph
 from weedscout.training.pixel.canvas import Canvas
 from weedscout.training.pixel.dice import Dice, turn
-from weedscout.training.pixel.material import Source
 from weedscout.training.pixel.scenes import WEED_SHARES, sprites_of
 from weedscout.training.pixel.sprites import Sprite
 from weedscout.training.pixel.stems import Floats
@@ -36,24 +35,9 @@ MOST_WEEDS = 45
 _SOILS = np.array([(62, 54, 50), (150, 100, 72), (175, 155, 120), (120, 116, 114), (200, 195, 185)])
 
 
-@dataclass(frozen=True, eq=False)
-class Supplies:
-    """What the fields are made of."""
-
-    sources: Sequence[Source]
-    soils: Sequence[Sequence[Rgb]]
-    """Pictures without plants, by field."""
-    residues: Sequence[NDArray[np.uint8]]
-    """From the lightest to the heaviest."""
-    tall_maize: Sequence[Sprite]
-    """The photos end at five leaves."""
-    decoys: Sequence[Sprite] = ()
-    """Bits of ground that were taken for weeds."""
-
-
-def sown_field(supplies: Supplies, side: int, dice: Dice, *, hard: bool = False) -> Canvas:
-    """A square scene of `side` pixels. In `hard` ones, more of the maize looks like a weed."""
-    return _Field(supplies, side, dice, hard).finish()
+def sown_field(supplies: Supplies, side: int, dice: Dice) -> Canvas:
+    """A square scene of `side` pixels."""
+    return _Field(supplies, side, dice).finish()
 
 
 def _polished(rgb: Rgb, dice: Dice) -> Rgb:
@@ -72,14 +56,14 @@ def _recoloured(soil: Rgb, dice: Dice) -> Rgb:
 class _Field:
     """One scene in the making."""
 
-    def __init__(self, supplies: Supplies, side: int, dice: Dice, hard: bool) -> None:
-        self.supplies, self.side, self.dice, self.hard = supplies, side, dice, hard
+    def __init__(self, supplies: Supplies, side: int, dice: Dice) -> None:
+        self.supplies, self.side, self.dice = supplies, side, dice
         self.mm_per_px = dice.spread(*MM_PER_PX)
         self.detail = 1.0
-        if hard and dice.chance(0.55):
+        if dice.chance(0.4):
             self.detail = dice.spread(max(LEAST_DETAIL, self.mm_per_px / MM_PER_PX[1]), 1)
         self.shortest_px = SHORTEST_PX / self.detail
-        soil = dice.one_of(dice.one_of(supplies.soils))
+        soil = dice.one_of(dice.one_of(list(supplies.soils.values())))
         soil = self._spread_out(soil, dice.spread(0.55, 1.3))
         self.canvas = Canvas(_recoloured(soil, dice) if dice.chance(0.4) else soil)
         self.canvas.sun = dice.sun()
@@ -102,7 +86,7 @@ class _Field:
             self._sow_weeds()
         if dice.chance(0.88):
             self._sow_maize()
-        if self.hard and dice.chance(0.4):
+        if dice.chance(0.3):
             streak_leaves(canvas, dice)
         if littered and dice.chance(0.35):
             canvas.strew(self._spread_out(dice.one_of(residues[: len(residues) // 3]), straw_zoom))
@@ -161,7 +145,7 @@ class _Field:
 
     def _grassy_share(self, length: float) -> float:
         """Of the maize, to be shaped like a grass: its place, size and colour must then tell."""
-        if self.hard and length < GRASSY_PX and self.dice.chance(0.4):
+        if length < GRASSY_PX and self.dice.chance(0.3):
             return self.dice.uniform(0.05, 0.7) * (1 - length / GRASSY_PX)
         return 0
 

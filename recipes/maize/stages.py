@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
+from recipes.maize.canopies import closed_canopy
 from recipes.maize.hard_light import enlarged
-from recipes.maize.sown_fields import Supplies, sown_field
+from recipes.maize.rehearsal import Rehearsal
+from recipes.maize.sown_fields import sown_field
 from recipes.maize.start import INHERITED
+from recipes.maize.supplies import Supplies
 from weedscout.training.pixel.canvas import Canvas
 from weedscout.training.pixel.dice import Dice
-from weedscout.training.pixel.feed import Feed
 from weedscout.training.pixel.loop import Schedule
 from weedscout.training.pixel.scenes import Variety, photo_scene
 
-SCENE_PX = 384
 ANY_FIELD = Variety(
     zoom=(0.4, 2.2),
     crop_lengths=(28, 650),
@@ -21,6 +22,7 @@ ANY_FIELD = Variety(
     plain=0.3,
     lookalikes=0.35,
 )
+CANOPIES = 0.025
 
 
 @dataclass(frozen=True)
@@ -30,33 +32,41 @@ class Stage:
     name: str
     seed: int
     schedule: Schedule
+    side: int
+    """Of a scene, in pixels."""
     batch: int
+    """The new scenes of a step."""
     without: tuple[str, ...] = ()
     """The folders that it does not see."""
     frozen: tuple[str, ...] = ()
     """The layers that it leaves as they are."""
-    hard: bool = False
-    """Whether its scenes dwell on what the stage before it got wrong."""
+    mined: bool = False
+    """Whether its scenes dwell on the false weeds of the stage before it."""
+    sown: float = 0.45
+    """The share of its scenes that are sown fields."""
 
-    def feed(self, supplies: Supplies) -> Feed:
+    def feed(self, supplies: Supplies) -> Rehearsal:
         """Its batches."""
 
         def make_scene(dice: Dice) -> Canvas:
-            if dice.chance(0.55 if self.hard else 0.45):
-                return sown_field(supplies, SCENE_PX, dice, hard=self.hard)
-            scene = photo_scene(supplies.sources, ANY_FIELD, SCENE_PX, dice)
-            if self.hard and dice.chance(0.12):
+            if dice.chance(CANOPIES):
+                return closed_canopy(supplies, self.side, dice)
+            if dice.chance(self.sown):
+                return sown_field(supplies, self.side, dice)
+            scene = photo_scene(supplies.sources, ANY_FIELD, self.side, dice)
+            if dice.chance(0.1):
                 scene.rgb = enlarged(scene.rgb, dice.uniform(0.45, 0.9), dice)
             return scene
 
-        return Feed(make_scene, self.batch, harshness=0.7, seed=self.seed)
+        return Rehearsal(make_scene, self.batch, 0.7, self.seed, recalled=2 * self.batch)
 
 
-LEFT_OUT = ("es-sand",)
-"""Until the last stage, so that the one before it can be judged on a field that it never saw."""
-FIRST_LAYERS = ("stem.", "stages.0")
-"""They see only edges and colours, and would take a quarter of a CPU's time."""
+LEFT_OUT = ("es-sand", "dead-tufts")
+"""So that the first stage can be judged on fields that it never saw."""
 
-WARM_UP = Stage("warm-up", 3, Schedule(300, 5e-3, live_norms=True), 48, LEFT_OUT, INHERITED)
-FIRST = Stage("first", 1, Schedule(9000, 2e-3, 0.05, live_norms=True, until=0.8895), 48, LEFT_OUT)
-SECOND = Stage("second", 2, Schedule(2000, 3e-4), 8, frozen=FIRST_LAYERS, hard=True)
+STAGES = (
+    Stage("warm-up", 3, Schedule(200, 5e-3, live_norms=True), 384, 32, LEFT_OUT, INHERITED),
+    Stage("first", 1, Schedule(4500, 3e-3, 0.05, live_norms=True), 384, 32, LEFT_OUT),
+    Stage("second", 2, Schedule(6000, 2e-3, 0.05, live_norms=True), 384, 32, mined=True),
+    Stage("third", 4, Schedule(4000, 1e-3, 0.05, live_norms=True), 512, 20, mined=True),
+)

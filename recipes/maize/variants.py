@@ -6,18 +6,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from weedscout.classes import CROP, GRASS
+from weedscout.classes import BROADLEAF, CROP, GRASS
 from weedscout.training.pixel.dice import Dice
 from weedscout.training.pixel.sprites import Sprite
 
-COPIES = {CROP: 7, GRASS: 3}
-"""Broadleaf weeds are many already."""
+COPIES = {CROP: 8, GRASS: 6, BROADLEAF: 1}
 WORN = 0.3
 GLARING = 0.3
 
 
 def variants(sprites: Iterable[Sprite], dice: Dice) -> Iterator[Sprite]:
-    """Bent copies of the maize and the grass; some are also worn, or lie in hard light."""
+    """Bent copies; some are also worn, or lie in hard light."""
     for sprite in sprites:
         for _ in range(COPIES.get(sprite.code, 0)):
             copy = _bent(sprite, dice)

@@ -1,18 +1,24 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from recipes.maize.__main__ import Run
+from recipes.maize.canopies import closed_canopy
 from recipes.maize.drawn import DRAWN, TALL_MAIZE, drawn_plants
 from recipes.maize.folders import FOLDERS
 from recipes.maize.held_out import half_of
+from recipes.maize.rehearsal import Rehearsal
 from recipes.maize.residue import draw_residue
-from recipes.maize.sources import DEAD_TUFTS, labelled
-from recipes.maize.sown_fields import Supplies, sown_field
+from recipes.maize.sources import labelled
+from recipes.maize.sown_fields import sown_field
+from recipes.maize.supplies import Supplies
 from recipes.maize.variants import variants
 from recipes.maize.verdicts import read_verdicts
 from weedscout.models import BUNDLED
+from weedscout.models.maps import unpack_ways
 from weedscout.synthetic import draw_soil
 from weedscout.training.pixel.dice import Dice
 from weedscout.training.pixel.material import Source
@@ -33,7 +39,6 @@ def overlaps_a_test_folder(path):
 def test_the_recipe_trains_on_no_test_folder():
     assert all(map(overlaps_a_test_folder, ["maize", "bean/test", "maize/us-plots/images"]))
     assert not [each.path for each in FOLDERS.values() if overlaps_a_test_folder(each.path)]
-    assert not overlaps_a_test_folder(DEAD_TUFTS)
     assert {folder for folder, _ in read_verdicts()} <= set(FOLDERS)
 
 
@@ -62,11 +67,34 @@ def test_the_verdicts_give_untyped_weeds_their_types(drone_source):
     assert len(drone_source.sprites[3]) > 5
 
 
-def test_the_stems_of_a_sown_field_lie_on_their_plants(drone_source):
+@pytest.fixture(scope="module")
+def supplies(drone_source):
     soil, residue = draw_soil(Dice(0), (300, 300)), draw_residue(Dice(0), 0.05)
-    supplies, near = Supplies([drone_source], [[soil]], [residue] * 3, drone_source.sprites[1]), []
+    return Supplies([drone_source], {"drawn": [soil]}, [residue] * 3, drone_source.sprites[1])
+
+
+def test_a_closed_canopy_is_mostly_plants_of_one_class(supplies):
+    masks = [closed_canopy(supplies, 192, Dice(seed)).mask for seed in range(6)]
+    assert all(len(np.unique(mask[mask > 0])) == 1 for mask in masks)
+    assert np.mean(np.array(masks) > 0) > 0.6
+
+
+def test_in_recalled_and_turned_scenes_the_ways_still_lead_to_the_stems(supplies):
+    feed = Rehearsal(partial(sown_field, supplies, 128), 1, 0, seed=0, recalled=3)
+    for batch in feed.scenes(range(4), torch.device("cpu")):
+        own, twins = batch.rgb.chunk(2)
+        assert torch.equal(twins, own.rot90(-1, (2, 3)))
+        for nearness, _, x, y, weight in batch.stems.numpy():
+            cells = np.argwhere(weight > 0)
+            ends = (cells + unpack_ways(np.stack([y, x])[:, weight > 0]).T / 4).round().astype(int)
+            inside = ((ends >= 0) & (ends < 32)).all(axis=1)
+            assert (nearness[tuple(ends[inside].T)] > 0.6).all()
+
+
+def test_the_stems_of_a_sown_field_lie_on_their_plants(supplies):
+    near = []
     for seed in range(20):
-        scene = sown_field(supplies, 192, Dice(seed), hard=seed % 2)
+        scene = sown_field(supplies, 192, Dice(seed))
         stems = scene.stems
         assert np.isin(scene.mask[stems.owners > 0], (1, 2, 3, 4)).all()
         for number in np.unique(stems.owners)[1:]:

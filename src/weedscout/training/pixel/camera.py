@@ -22,8 +22,10 @@ def photograph(rgb: Rgb, dice: Dice, harshness: float, *, most_blur: float = 1.6
     if dice.chance(0.45):
         amount, soft = dice.uniform(0.3, 1.5), cv2.GaussianBlur(picture, (5, 5), 1.0)
         picture = cv2.addWeighted(picture, 1 + amount, soft, -amount, 0)
+    if dice.chance(0.25 * harshness):
+        picture = _bleed(picture, dice)
     if dice.chance(0.65 * harshness):
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(dice.integers(40, 96))]
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(dice.integers(32, 96))]
         packed = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), quality)[1]
         picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB))
     return picture
@@ -36,6 +38,14 @@ def _fringe(rgb: NDArray, dice: Dice) -> NDArray:
         return cv2.merge([red, cv2.GaussianBlur(green, (0, 0), dice.uniform(0.4, 0.8)), blue])
     shift = dice.normal(0, 0.4, 2)
     return cv2.merge([_moved(red, shift), green, _moved(blue, shift * dice.uniform(-1, 1))])
+
+
+def _bleed(rgb: NDArray, dice: Dice) -> NDArray:
+    """Video keeps the edges of light and shade, but smears colour over them."""
+    sharp = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)
+    smeared = cv2.GaussianBlur(sharp, (0, 0), dice.spread(0.8, 3))
+    smeared[..., 0] = sharp[..., 0]
+    return cv2.cvtColor(smeared, cv2.COLOR_YCrCb2RGB)
 
 
 def _shake(rgb: NDArray, dice: Dice, reach: int) -> NDArray:

@@ -41,6 +41,14 @@ class Feed:
 
     def batches(self, steps: range, device: torch.device) -> Iterator[Batch]:
         """The batch of each step."""
+        generator = torch.Generator(device)
+        for step, (rgb, mask, stems) in enumerate(self.scenes(steps, device), steps.start):
+            generator.manual_seed(self.seed * 1_000_003 + step)
+            rgb = relight(rgb.contiguous().float(), mask, self.harshness, generator)
+            yield Batch(rgb.contiguous(memory_format=torch.channels_last), mask, stems)
+
+    def scenes(self, steps: range, device: torch.device) -> Iterator[Batch]:
+        """The same before they are relit, with pictures in bytes."""
         spare_cores = min(15, usable_cores() - 1) if device.type == "cuda" else 0
         loader = DataLoader(
             cast(Any, self),
@@ -50,13 +58,9 @@ class Feed:
             worker_init_fn=_one_thread,
             pin_memory=device.type == "cuda",
         )
-        generator = torch.Generator(device)
-        for step, parts in enumerate(loader, steps.start):
-            generator.manual_seed(self.seed * 1_000_003 + step)
+        for parts in loader:
             rgb, mask, stems = (each.to(device, non_blocking=True) for each in parts)
-            rgb = rgb.permute(0, 3, 1, 2).contiguous().float()
-            rgb = relight(rgb, mask, self.harshness, generator)
-            yield Batch(rgb.contiguous(memory_format=torch.channels_last), mask, stems)
+            yield Batch(rgb.permute(0, 3, 1, 2), mask, stems)
 
 
 def _one_thread(worker: int) -> None:

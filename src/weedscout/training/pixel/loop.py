@@ -15,10 +15,12 @@ from weedscout.files import atomic
 from weedscout.progress import Progress, silent
 from weedscout.training.pixel.feed import Batch, Feed
 from weedscout.training.pixel.loss import plant_loss
-from weedscout.training.pixel.network import PlantNet, best_device
+from weedscout.training.pixel.network import Logits, PlantNet, best_device
 from weedscout.training.pixel.soap import optimisers
 
 CHECKPOINT_SECONDS = 20
+
+Loss = Callable[[Logits, Batch], Tensor]
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,6 @@ class Schedule:
     weight_decay: float = 0.02
     live_norms: bool = False
     """Whether the batch norms follow the batches, which takes large ones."""
-    until: float = 1
-    """The share of the steps after which it stops, as when another schedule follows."""
 
 
 def fit(
@@ -39,6 +39,7 @@ def fit(
     feed: Feed,
     schedule: Schedule,
     *,
+    loss: Loss = plant_loss,
     checkpoint: Path | None = None,
     judge: Callable[[PlantNet], float] | None = None,
     progress: Progress = silent,
@@ -56,7 +57,7 @@ def fit(
     for batch in feed.batches(range(run.step, schedule.steps), device):
         if run.finished:
             break
-        run.learn(batch)
+        run.learn(batch, loss)
         if judge and run.done >= (len(run.scores) + 1) / 5:
             run.note(judge(run.average))
         if checkpoint and (run.finished or time.monotonic() - saved > CHECKPOINT_SECONDS):
@@ -94,15 +95,15 @@ class _Run:
     @property
     def finished(self) -> bool:
         falling = len(self.scores) > 2 and max(self.scores[-2:]) < max(self.scores) - 0.02
-        return self.done >= self.schedule.until or falling
+        return self.done >= 1 or falling
 
-    def learn(self, batch: Batch) -> None:
+    def learn(self, batch: Batch, loss: Loss) -> None:
         warm = min(1.0, (self.step + 1) / min(200, 0.05 * self.schedule.steps + 1))
         rate = self.schedule.rate * warm * (0.51 + 0.49 * math.cos(math.pi * self.done))
         with torch.autocast(batch.rgb.device.type, torch.bfloat16, enabled=batch.rgb.is_cuda):
             logits = self.network(batch.rgb)
         self.network.zero_grad()
-        plant_loss(logits, batch).backward()
+        loss(logits, batch).backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = rate

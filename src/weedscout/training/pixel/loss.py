@@ -36,6 +36,11 @@ def plant_loss(logits: Logits, batch: Batch) -> Tensor:
     return loss
 
 
+def weight_by_plant(cover: Tensor) -> Tensor:
+    """Weights for the covered cells, by which small plants count for more than their pixels."""
+    return cover * (_nearby(cover) + 0.01).pow(-0.6)
+
+
 def _nearby(cover: Tensor) -> Tensor:
     """The share of the ground within about 40 px that a class covers."""
     blocks = functional.avg_pool2d(functional.avg_pool2d(cover, 4), 5, 1, 2)
@@ -70,16 +75,9 @@ def _stem_loss(stems: Tensor, targets: Tensor) -> Tensor:
 
 
 def _two_class_loss(logit: Tensor, first: Tensor, second: Tensor) -> Tensor:
-    """Cross-entropy in which both classes weigh about the same.
-
-    Small plants count for more than their pixels, and so do places where the classes meet.
-    """
-    near_first, near_second = _nearby(first), _nearby(second)
-    meeting = 1 + 8 * torch.minimum(near_first, near_second)
-    weights = [
-        cover * (near + 0.01).pow(-0.6) * meeting
-        for cover, near in ((first, near_first), (second, near_second))
-    ]
+    """Cross-entropy in which both classes weigh about the same, and more where they meet."""
+    meeting = 1 + 8 * torch.minimum(_nearby(first), _nearby(second))
+    weights = [weight_by_plant(cover) * meeting for cover in (first, second)]
     whole = weights[0].sum() + weights[1].sum() + 1
     loss = torch.zeros((), device=logit.device)
     for sign, weight in zip((-1, 1), weights, strict=True):

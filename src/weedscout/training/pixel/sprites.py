@@ -31,12 +31,12 @@ class Sprite:
     @cached_property
     def area(self) -> float:
         """The pixels that its leaves cover."""
-        return float(self.rgba[..., 3].sum() / 255)
+        return cv2.sumElems(self.rgba)[3] / 255
 
     @cached_property
     def colour(self) -> Floats:
         """The mean colour of its leaves."""
-        return np.average(self.rgba[..., :3].reshape(-1, 3), 0, self.rgba[..., 3].ravel() + 1e-3)
+        return np.array(cv2.sumElems(self.levels[0])[:3]) / (self.area + 1e-6)
 
     @cached_property
     def levels(self) -> list[NDArray[np.uint8]]:

@@ -32,6 +32,23 @@ def _doubt_green_soil(mask: Mask, leafiness: np.ndarray) -> None:
     mask[grow(passed_over, 2) & (mask == SOIL)] = NO_DATA
 
 
+def doubt_seedlings(rgb: Rgb, mask: Mask, least_lead: float) -> None:
+    """Labellers pass over faint seedlings, and a network that is told they are soil does so too.
+
+    `least_lead` is how far their green stands out from the soil around, in that soil's spreads.
+    """
+    red, green, blue = cv2.split(cv2.GaussianBlur(rgb.astype(np.float32), (0, 0), 1.5))
+    # Shade is bluish, and by `greenness` alone it would stand out as well.
+    leafy = (2 * green - red - np.maximum(blue, 0.9 * green)) / (red + green + blue + 40)
+    soil = ~grow(mask != SOIL, 3)
+    around = cv2.blur(np.dstack([leafy, np.ones_like(leafy)]) * soil[..., None], (41, 41))
+    lead = leafy - around[..., 0] / (around[..., 1] + 1e-3)
+    spread = 1.48 * np.median(np.abs(lead[soil]))
+    # A robot's white and black parts have green fringes, which must stay soil.
+    machine = grow((cv2.blur(green, (9, 9)) > 225) | (cv2.blur(green, (15, 15)) < 45), 8)
+    mask[grow((lead > least_lead * spread) & soil & ~machine, 4) & (mask == SOIL)] = NO_DATA
+
+
 def clean_robot(rgb: Rgb, mask: Mask) -> None:
     """Only the smallest weeds are missing. The green along the bottom is the robot's bolts."""
     _doubt_green_soil(mask[:-30], _leafiness(rgb, mask)[:-30] * 0.75)

@@ -30,6 +30,8 @@ class Folder:
     mats: bool = False
     lone_weed_px: int | None = 170
     """A patch of weeds up to this length is taken for one plant; None for close-ups of one."""
+    seedling_lead: float | None = None
+    """For `doubt_seedlings`, in the folders where that finds mostly real ones."""
 
     def samples(self, data: Path) -> Iterator[Sample]:
         """All its photos, with the labels that they came with."""
@@ -84,17 +86,18 @@ _BEAN = {"bean": "broadleaf", "unknown": "weed"}
 
 # beet stays out, so that it is a truly new crop when fine-tuning is measured.
 FOLDERS = {
-    "at-loam": Folder("maize/at-loam", cleaning.clean_phone),
-    "at-tracks": Folder("maize/at-tracks", cleaning.clean_phone),
-    "at-ridges": Folder("maize/at-ridges", cleaning.clean_phone),
-    "at-grassy": Folder("maize/at-grassy", cleaning.clean_grassy, lone_weed_px=0),
-    "fr-robot-a": Folder("maize/fr-robot-a", cleaning.clean_robot),
+    "at-loam": Folder("maize/at-loam", cleaning.clean_phone, seedling_lead=5),
+    "at-tracks": Folder("maize/at-tracks", cleaning.clean_phone, seedling_lead=5),
+    "at-ridges": Folder("maize/at-ridges", cleaning.clean_phone, seedling_lead=5),
+    "at-grassy": Folder("maize/at-grassy", cleaning.clean_grassy, lone_weed_px=0, seedling_lead=5),
+    "fr-robot-a": Folder("maize/fr-robot-a", cleaning.clean_robot, seedling_lead=5),
     "de-drone": Folder(
         "maize/de-drone",
         None,
         held_out=("2023-05-25_0183", "2023-05-30_0044", "2023-06-06_0176"),
         typed_from_px=18,
         lone_weed_px=48,
+        seedling_lead=8,
     ),
     "es-sand": Folder(
         "maize/es-sand", cleaning.clean_maize_boxes, held_out=("IMG_25",), typed_from_px=20
@@ -107,8 +110,8 @@ FOLDERS = {
         {"soy_plant": "broadleaf", "caruru_weed": "broadleaf"},
         lone_weed_px=70,
     ),
-    "bean": Folder("bean/train", cleaning.clean_outlines, _BEAN),
-    "bean-b": Folder("bean/train-b", cleaning.clean_outlines, _BEAN),
+    "bean": Folder("bean/train", cleaning.clean_outlines, _BEAN, seedling_lead=5.5),
+    "bean-b": Folder("bean/train-b", cleaning.clean_outlines, _BEAN, seedling_lead=5.5),
     "cauliflower": Folder(
         "cauliflower", cleaning.clean_weedy, typed_from_px=90, mats=True, lone_weed_px=0
     ),

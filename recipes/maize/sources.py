@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
-from recipes.maize.cleaning import grow
+from recipes.maize.cleaning import doubt_seedlings, grow
 from recipes.maize.drawn import DRAWN, TALL_MAIZE, drawn_plants
 from recipes.maize.folders import FOLDERS, Folder
 from recipes.maize.residue import draw_residue
@@ -103,6 +103,8 @@ def _residue(seed: int, cover: float) -> NDArray[np.uint8]:
 def labelled(folder: Folder, sample: Sample, verdicts: list[Verdict]) -> tuple[Rgb, Mask, Stems]:
     """A photo with its best labels."""
     rgb, mask = folder.read(sample)
+    if folder.seedling_lead:
+        doubt_seedlings(rgb, mask, folder.seedling_lead)
     several = apply_verdicts(mask, verdicts, mats=folder.mats)
     is_plant = (mask != SOIL) & (mask != NO_DATA)
     if sample.plants is not None and np.isfinite(sample.plants.stem).any():

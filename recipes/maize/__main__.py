@@ -16,6 +16,7 @@ import torch
 from recipes.maize.finish import INFO, finish
 from recipes.maize.mining import with_false_weeds
 from recipes.maize.rehearsal import rehearsal_loss
+from recipes.maize.rounding import add_rounding
 from recipes.maize.sources import load_supplies
 from recipes.maize.stages import STAGES, Stage
 from recipes.maize.start import starting_network
@@ -63,6 +64,8 @@ class Run:
         supplies = self.supplies.without(stage.without)
         if stage.mined:
             supplies = with_false_weeds(supplies, to_model(network, INFO))
+        if stage.rounded:
+            add_rounding(network)
         for layer, weights in network.named_parameters():
             weights.requires_grad_(not layer.startswith(stage.frozen))
         schedule = replace(stage.schedule, steps=math.ceil(stage.schedule.steps * self.length))

@@ -42,6 +42,8 @@ class Stage:
     """The layers that it leaves as they are."""
     mined: bool = False
     """Whether its scenes dwell on the false weeds of the stage before it."""
+    rounded: bool = False
+    """Whether it meets the errors of 8-bit integers."""
     sown: float = 0.45
     """The share of its scenes that are sown fields."""
 
@@ -68,5 +70,7 @@ STAGES = (
     Stage("warm-up", 3, Schedule(200, 5e-3, live_norms=True), 384, 32, LEFT_OUT, INHERITED),
     Stage("first", 1, Schedule(4500, 3e-3, 0.05, live_norms=True), 384, 32, LEFT_OUT),
     Stage("second", 2, Schedule(6000, 2e-3, 0.05, live_norms=True), 384, 32, mined=True),
-    Stage("third", 4, Schedule(4000, 1e-3, 0.05, live_norms=True), 512, 20, mined=True),
+    Stage(
+        "third", 4, Schedule(4000, 1e-3, 0.05, live_norms=True), 512, 20, mined=True, rounded=True
+    ),
 )

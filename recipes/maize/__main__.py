@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-from recipes.maize.finish import INFO, finish
+from recipes.maize.finish import finish
 from recipes.maize.mining import with_false_weeds
 from recipes.maize.rehearsal import rehearsal_loss
 from recipes.maize.rounding import add_rounding
@@ -25,7 +25,6 @@ from weedscout.cli.common import progress_display
 from weedscout.files import atomic
 from weedscout.models import BUNDLED, FAST
 from weedscout.models.architecture import Architecture
-from weedscout.training.pixel.export import to_model
 from weedscout.training.pixel.loop import fit
 from weedscout.training.pixel.network import PlantNet
 
@@ -63,7 +62,7 @@ class Run:
     def _trained(self, network: PlantNet, stage: Stage, name: str) -> PlantNet:
         supplies = self.supplies.without(stage.without)
         if stage.mined:
-            supplies = with_false_weeds(supplies, to_model(network, INFO))
+            supplies = with_false_weeds(supplies, network)
         if stage.rounded:
             add_rounding(network)
         for layer, weights in network.named_parameters():

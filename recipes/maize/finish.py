@@ -1,5 +1,6 @@
 """From the trained network to the two model files."""
 
+import copy
 from pathlib import Path
 
 import onnx
@@ -37,10 +38,16 @@ INFO = ModelInfo(
 FAST_SIZE = 832
 
 
+def leaning(network: PlantNet, lean: float) -> PlantNet:
+    """A copy whose logit of plant is higher by so much."""
+    network = copy.deepcopy(network)
+    network.get_parameter("plant.bias").detach().add_(lean)
+    return network
+
+
 def finish(network: PlantNet, data: Path) -> tuple[Model, Model]:
     """The default model and the fast one, which is the same network, run once and smaller."""
-    network.get_parameter("plant.bias").detach().add_(PLANT_LEAN)
-    model = quantised(to_model(network, INFO), typical_windows(data))
+    model = quantised(to_model(leaning(network, PLANT_LEAN), INFO), typical_windows(data))
     held_out = [photo for name in ("de-drone", "es-sand") for photo in held_out_photos(data, name)]
     model = model.with_steps(calibration=calibrate(model, held_out))
     hasty = model.with_steps(second_look=None).with_info(working_size=FAST_SIZE)

@@ -68,9 +68,9 @@ LEFT_OUT = ("es-sand", "dead-tufts")
 
 STAGES = (
     Stage("warm-up", 3, Schedule(200, 5e-3, live_norms=True), 384, 32, LEFT_OUT, INHERITED),
-    Stage("first", 1, Schedule(4500, 3e-3, 0.05, live_norms=True), 384, 32, LEFT_OUT),
-    Stage("second", 2, Schedule(6000, 2e-3, 0.05, live_norms=True), 384, 32, mined=True),
+    Stage("first", 1, Schedule(3000, 3e-3, 0.05, live_norms=True), 384, 32, LEFT_OUT),
+    Stage("second", 2, Schedule(4500, 2e-3, 0.05, live_norms=True), 384, 32, mined=True),
     Stage(
-        "third", 4, Schedule(4000, 1e-3, 0.05, live_norms=True), 512, 20, mined=True, rounded=True
+        "third", 4, Schedule(2500, 1e-3, 0.05, live_norms=True), 512, 20, mined=True, rounded=True
     ),
 )

@@ -1,92 +1,81 @@
 """Build the bundled model from the training folders: `python -m recipes.maize`.
 
-Every step keeps its result in the work folder, so an interrupted run resumes.
+It keeps a checkpoint in the work folder, so an interrupted run resumes.
 """
 
 import argparse
 import math
 import zlib
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import torch
 
-from recipes.maize.finish import finish
+from recipes.maize.finish import INFO, finish
 from recipes.maize.mining import with_false_weeds
-from recipes.maize.rehearsal import rehearsal_loss
+from recipes.maize.mix import any_scene
 from recipes.maize.rounding import add_rounding
 from recipes.maize.sources import load_supplies
-from recipes.maize.stages import STAGES, Stage
-from recipes.maize.start import starting_network
-from recipes.maize.supplies import Supplies
+from recipes.maize.start import EARLIER_MODEL, starting_network
+from recipes.maize.twins import TwinFeed, twin_loss
 from weedscout.cli.common import progress_display
 from weedscout.files import atomic
 from weedscout.models import BUNDLED, FAST
 from weedscout.models.architecture import Architecture
-from weedscout.training.pixel.loop import fit
+from weedscout.training.pixel.export import to_model
+from weedscout.training.pixel.loop import Schedule, fit
 from weedscout.training.pixel.network import PlantNet
+
+SCHEDULE = Schedule(4400, 3e-4)
+SCENES_A_STEP = 4
 
 
 class Run:
     """One run of the recipe, which keeps what it has made in `work`."""
 
     def __init__(self, data: Path, work: Path, length: float) -> None:
-        self.data, self.length = data, length
-        self.work = work if length == 1 else work / f"trial-{length:g}"
+        self.data = data
+        self.schedule = replace(SCHEDULE, steps=math.ceil(SCHEDULE.steps * length))
+        settings = repr((EARLIER_MODEL, self.schedule, SCENES_A_STEP))
+        self.work = work / f"run-{zlib.crc32(settings.encode()):08x}"
 
     @property
     def output(self) -> Path:
         """The folder for the models. Only the recipe as it stands writes the bundled ones."""
-        return BUNDLED.parent if self.length == 1 else self.work
-
-    @cached_property
-    def supplies(self) -> Supplies:
-        """Loaded only if a stage is still to be trained."""
-        return load_supplies(self.data)
+        return BUNDLED.parent if self.schedule == SCHEDULE else self.work
 
     def build(self) -> None:
-        """Train stage by stage, and write the models."""
-        torch.manual_seed(0)
-        torch.set_flush_denormal(True)
-        torch.backends.cudnn.benchmark = True
-        network = self._kept("start", starting_network)
-        for count, stage in enumerate(STAGES, 1):
-            # A change to a stage makes it, and those after it, run again.
-            name = f"{stage.name}-{zlib.crc32(repr(STAGES[:count]).encode()):08x}"
-            network = self._kept(name, partial(self._trained, network, stage, name))
-        for model, file in zip(finish(network, self.data), (BUNDLED, FAST), strict=True):
+        """Train, unless that is done, and write the models."""
+        trained = self.work / "trained.pt"
+        if not trained.exists():
+            weights = self._train().state_dict()
+            with atomic(trained) as draft:
+                torch.save(weights, draft)
+        network = PlantNet(Architecture())
+        network.load_state_dict(torch.load(trained))
+        for model, file in zip(finish(network.eval(), self.data), (BUNDLED, FAST), strict=True):
             model.save(self.output / file.name)
 
-    def _trained(self, network: PlantNet, stage: Stage, name: str) -> PlantNet:
-        supplies = self.supplies.without(stage.without)
-        if stage.mined:
-            supplies = with_false_weeds(supplies, network)
-        if stage.rounded:
-            add_rounding(network)
-        for layer, weights in network.named_parameters():
-            weights.requires_grad_(not layer.startswith(stage.frozen))
-        schedule = replace(stage.schedule, steps=math.ceil(stage.schedule.steps * self.length))
+    def _train(self) -> PlantNet:
+        torch.manual_seed(0)
+        torch.set_flush_denormal(True)
+        network = starting_network().eval()
+        supplies = with_false_weeds(load_supplies(self.data), to_model(network, INFO))
+        feed = TwinFeed(partial(any_scene, supplies), SCENES_A_STEP, harshness=0.7, seed=4)
+        # The first layers see only edges and colours.
+        for layers in (network.stem, network.stages[0]):
+            layers.requires_grad_(False)
+        add_rounding(network)
         with progress_display() as progress:
             return fit(
                 network,
-                stage.feed(supplies),
-                schedule,
-                loss=rehearsal_loss,
-                checkpoint=self.work / f"{name}-checkpoint.pt",
+                feed,
+                self.schedule,
+                loss=twin_loss,
+                checkpoint=self.work / "checkpoint.pt",
                 progress=progress,
             )
-
-    def _kept(self, name: str, make: Callable[[], PlantNet]) -> PlantNet:
-        file = self.work / f"{name}.pt"
-        if not file.exists():
-            weights = make().state_dict()
-            with atomic(file) as draft:
-                torch.save(weights, draft)
-        network = PlantNet(Architecture())
-        network.load_state_dict(torch.load(file))
-        return network.eval()
 
 
 def main() -> None:

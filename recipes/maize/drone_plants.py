@@ -30,6 +30,6 @@ def label_plants(rgb: Rgb, photo: str) -> Mask:
     green = cv2.GaussianBlur(greenness(rgb), (0, 0), 1.2)
     green -= np.median(green)
     _, areas, sizes, _ = cv2.connectedComponentsWithStats((green > 0.03).astype(np.uint8))
-    plant = (sizes[:, 4] >= SMALLEST_PX2)[areas] & (areas > 0) & (boxed != SOIL)
+    plant = np.isin(areas, 1 + np.flatnonzero(sizes[1:, 4] >= SMALLEST_PX2)) & (boxed != SOIL)
     faint = (green > 0.022) | ((green > 0.012) & grow(plant, 12))
     return np.where(plant, boxed, grow(faint, 1) * NO_DATA).astype(np.uint8)

@@ -1,6 +1,5 @@
 """From the trained network to the two model files."""
 
-import copy
 from pathlib import Path
 
 import onnx
@@ -10,20 +9,21 @@ from recipes.maize.folders import FOLDERS
 from recipes.maize.held_out import held_out_photos
 from recipes.maize.known_errors import known_errors
 from weedscout.models import Model, ModelInfo, model_from_bytes
-from weedscout.models.steps import RowCue, SecondLook, Specks, StemTying, Steps, TypeDoubt
+from weedscout.models.steps import CloseUps, RowCue, SecondLook, Specks, StemTying, Steps, TypeDoubt
 from weedscout.training.pixel.export import to_model
 from weedscout.training.pixel.network import PlantNet
 from weedscout.training.pixel.quantise import quantised
 
 # Chosen on the held-out photos and the steering halves.
 STEPS = Steps(
-    second_look=SecondLook(clear_from_px=40),
+    close_ups=CloseUps(),
+    second_look=SecondLook(clear_from_px=40, sharpest=0.43),
     stems=StemTying(least_nearness=0.2, least_gap=0.75, most_miss=0.9),
-    specks=Specks(least_px=12, least_sureness=1.1),
-    rows=RowCue(scatter=0.19, strays=0.04, most_support=3.5, least_vote=0.1),
+    specks=Specks(least_px=8, least_sureness=0.5, least_weed_evidence=42),
+    rows=RowCue(scatter=0.19, strays=0.3, most_support=3.5, least_vote=0.1),
     type_doubt=TypeDoubt(least_confidence=0.72),
 )
-PLANT_LEAN = 0.8
+PLANT_LEAN = 0.2
 """Added to the logit of plant. Labellers pass over faint weeds, so training doubts them."""
 INFO = ModelInfo(
     method="pixel",
@@ -38,16 +38,10 @@ INFO = ModelInfo(
 FAST_SIZE = 832
 
 
-def leaning(network: PlantNet, lean: float) -> PlantNet:
-    """A copy whose logit of plant is higher by so much."""
-    network = copy.deepcopy(network)
-    network.get_parameter("plant.bias").detach().add_(lean)
-    return network
-
-
 def finish(network: PlantNet, data: Path) -> tuple[Model, Model]:
-    """The default model and the fast one, which is the same network, run once and smaller."""
-    model = quantised(to_model(leaning(network, PLANT_LEAN), INFO), typical_windows(data))
+    """The default model and the fast one, which is the same network on smaller photos."""
+    network.get_parameter("plant.bias").detach().add_(PLANT_LEAN)
+    model = quantised(to_model(network, INFO), typical_windows(data))
     held_out = [photo for name in ("de-drone", "es-sand") for photo in held_out_photos(data, name)]
     model = model.with_steps(calibration=calibrate(model, held_out))
     hasty = model.with_steps(second_look=None).with_info(working_size=FAST_SIZE)

@@ -1,4 +1,4 @@
-"""Finding a model's false weeds in the training photos, so that the next stage sees them often."""
+"""Finding a model's false weeds in the training photos, so that it meets them often."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,16 +8,13 @@ import cv2
 import numpy as np
 
 from recipes.maize.cleaning import grow
-from recipes.maize.finish import INFO, leaning
 from recipes.maize.supplies import Supplies
 from weedscout.classes import SOIL
 from weedscout.models.pixel import PixelModel
 from weedscout.models.runtime import usable_cores
 from weedscout.models.steps import StemTying, Steps
 from weedscout.photo import Photo
-from weedscout.training.pixel.export import to_model
 from weedscout.training.pixel.material import Picture
-from weedscout.training.pixel.network import PlantNet
 from weedscout.training.pixel.sprites import Sprite, greenness
 
 MINED = ("at-loam", "at-tracks", "at-ridges", "de-drone", "maize-frames", "dead-tufts", "soy")
@@ -26,14 +23,11 @@ GREENEST = 0.02
 """What is greener than its surroundings by more than this may be such a seedling too."""
 MOST_CENTRES = 16
 EAGER = Steps(stems=StemTying(), specks=None)
-EAGER_LEAN = 2
-"""On its own training photos a network makes few mistakes, so the near ones count too."""
 
 
-def with_false_weeds(supplies: Supplies, network: PlantNet) -> Supplies:
+def with_false_weeds(supplies: Supplies, model: PixelModel) -> Supplies:
     """Supplies whose photo scenes are also centred on the false weeds, and that paste them."""
-    eager = to_model(leaning(network, EAGER_LEAN), INFO).with_info(settings=EAGER.model_dump())
-    sources, decoys = [], []
+    eager, sources, decoys = model.with_info(settings=EAGER.model_dump()), [], []
     for source in supplies.sources:
         pictures = list(source.pictures)
         with ThreadPoolExecutor(usable_cores()) as pool:

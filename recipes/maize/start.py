@@ -1,28 +1,25 @@
-"""The network to start from: the middle of release 0.1.0's, between new first and last layers."""
+"""The network to start from, which the repository's history holds together with its own recipe."""
 
 import subprocess
 from pathlib import Path
 
+import onnx
 import torch
 
-from weedscout.models import model_from_bytes
 from weedscout.models.architecture import Architecture
-from weedscout.training.pixel.export import to_network
 from weedscout.training.pixel.network import PlantNet
 
-RELEASED_MODEL = "96d07bb:src/weedscout/models/maize.onnx"
-INHERITED = ("stages.1", "stages.2", "stages.3", "up16", "up8")
+EARLIER_MODEL = "b0ceb76:src/weedscout/models/maize.onnx"
+ITS_LEAN = 0.8
 
 
-@torch.no_grad()
 def starting_network() -> PlantNet:
-    """It needs the repository's history."""
-    command = ["git", "-C", str(Path(__file__).parent), "show", RELEASED_MODEL]
-    released = model_from_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
-    weights = to_network(released).state_dict()
+    """As training left it, before it was leant toward plant and rounded."""
+    command = ["git", "-C", str(Path(__file__).parent), "show", EARLIER_MODEL]
+    file = onnx.load_from_string(subprocess.run(command, capture_output=True, check=True).stdout)
+    exact = file.training_info[0].initialization.initializer
+    weights = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in exact}
+    weights["plant.bias"] -= ITS_LEAN
     network = PlantNet(Architecture())
-    kept = {name: each for name, each in weights.items() if name.startswith(INHERITED)}
-    network.load_state_dict(kept, strict=False)
-    network.get_parameter("plant.bias").fill_(-3)
-    network.get_parameter("stems.bias").copy_(torch.tensor([-3.0, 0, 0]))
+    network.load_state_dict(weights, strict=False)
     return network

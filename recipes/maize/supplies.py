@@ -1,7 +1,7 @@
 """What the scenes are made of."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +24,3 @@ class Supplies:
     """The photos end at five leaves."""
     decoys: Sequence[Sprite] = ()
     """Bits of ground that were taken for weeds."""
-
-    def without(self, fields: Collection[str]) -> "Supplies":
-        """Nothing of those fields."""
-        sources = [each for each in self.sources if each.name not in fields]
-        soils = {name: each for name, each in self.soils.items() if name not in fields}
-        return replace(self, sources=sources, soils=soils)

@@ -112,10 +112,11 @@ def _learn(seen: _Examples, chosen: NDArray[np.intp]) -> Lesson:
     marks, logits = seen.marks[chosen], seen.logits[chosen]
     kernel = likeness(traits, traits)
     unmarked = marks == NO_DATA
+    overlooked = ~unmarked & (logits[:, 2] > 0)
     questions = [
         (marks == CROP, is_weed(marks)),
         (marks == GRASS, marks == BROADLEAF),
-        (marks == SOIL, (marks != SOIL) & (marks == SOIL).any()),
+        (marks == SOIL, (marks != SOIL) & ((marks == SOIL).any() | overlooked)),
     ]
     weights = []
     for prior, (yes, no) in zip(logits.T, questions, strict=True):

@@ -84,7 +84,7 @@ def test_a_phone_photo_gets_its_scale_from_the_height(tmp_path, dotted, geotagge
     assert no_lens.density is None and "--focal-length" in no_lens.note
 
 
-def test_the_width_runs_from_left_to_right_whatever_the_other_photos_are(tmp_path, dotted, paint_model):
+def test_the_width_runs_from_left_to_right_in_any_company(tmp_path, dotted, paint_model):
     for name, size in zip("abc", [(400, 250), (250, 400), (250, 400)], strict=True):
         saved(tmp_path / f"{name}.png", dotted(size=size))
     outcomes = detect_files(tmp_path, tmp_path / "out", paint_model, photo_width=0.8).outcomes

@@ -7,6 +7,8 @@ from weedscout.evaluation.scores import Tally
 from weedscout.images.read import read_photo
 from weedscout.labels import read_dataset
 from weedscout.models import BUNDLED, load_model
+from weedscout.models.steps import Specks
+from weedscout.photo import Photo
 from weedscout.synthetic import draw_field, draw_soil
 
 
@@ -62,6 +64,34 @@ def test_a_picture_too_large_for_one_pass_has_no_seams(model):
     wide = model.detect(np.tile(rgb, (3, 5, 1)), scale=1).mask
     # The seam between windows runs through the third copy of each row.
     assert (wide[640:1280, 1280:1920] != wide[640:1280, 640:1280]).mean() < 0.002
+
+
+def test_a_closed_canopy_is_not_taken_for_green_ground(model, data):
+    sample = read_dataset(data / "soy/train", {"caruru_weed": "broadleaf"}).samples[40]
+    leafy = cv2.blur((sample.mask() == 1).astype(np.float32), (96, 96), borderType=0)
+    x, y = cv2.minMaxLoc(leafy)[3]
+    patch = cv2.resize(cv2.getRectSubPix(read_photo(sample.photo).rgb, (96, 96), (x, y)), (24, 24))
+    canopy = np.pad(patch, ((0, 1000), (0, 1000), (0, 0)), "symmetric")
+    assert (model.detect(canopy).mask > 0).mean() > 0.8
+
+
+def test_only_a_soft_photo_is_read_twice(model, data):
+    sharp = read_photo(read_dataset(data / "maize/de-drone").samples[8].photo).rgb
+    soft = cv2.resize(sharp[:300, :300], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    once = model.with_steps(second_look=None)
+    same = [
+        np.array_equal(*(each.look(Photo.from_array(rgb)).logits for each in (model, once)))
+        for rgb in (sharp, soft)
+    ]
+    assert same == [True, False]
+
+
+def test_a_faint_speck_may_be_crop_but_is_no_weed(model, data):
+    photo = read_dataset(data / "maize/at-loam").samples[0].photo
+    strict = model.with_steps(specks=Specks(least_weed_evidence=1e9)).detect(photo).plants
+    usual = model.detect(photo).plants
+    assert usual.is_weed.any() and not strict.is_weed.any()
+    assert len(strict) == pytest.approx((~usual.is_weed).sum(), abs=1)
 
 
 def test_a_maize_plant_that_fills_the_frame_is_crop(model, data):

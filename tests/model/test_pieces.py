@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from weedscout.models.maps import CELL, Maps
-from weedscout.models.pieces import are_plants, find_parts, keep_pieces, sum_along
+from weedscout.models.pieces import find_parts, keep_pieces, sift, sum_along
 from weedscout.models.steps import Merging, Specks
 
 MAIZE, GRASS, BROADLEAF = (4, 0), (-4, 4), (-4, -4)
@@ -11,7 +11,7 @@ MAIZE, GRASS, BROADLEAF = (4, 0), (-4, 4), (-4, -4)
 
 def find_pieces(maps):
     parts = find_parts(maps, Merging())
-    pieces = keep_pieces(parts, are_plants(parts, maps, Specks(least_px=20, least_sureness=0.6)))
+    pieces = keep_pieces(parts, sift(parts, maps, Specks(least_px=20, least_sureness=0.6))[0])
     return pieces, pieces.means(sum_along(pieces, maps.kind))
 
 

@@ -37,6 +37,15 @@ def test_rows_speak_for_a_plant_in_them_and_against_one_between(seed, angle, nar
     assert seedling_in_row == 0
 
 
+def test_plants_that_follow_a_bend_are_not_held_to_the_straight_row():
+    place, maize = sown(np.random.default_rng(0), 0.3)
+    places = np.vstack([maize, place(1.4, 500), place(1.5, 570), place(-0.5, 0)])
+    lengths, crop = np.full(len(places), 60), np.full(len(places), 0.9)
+    *in_the_bend, alone = row_support(places, lengths, crop, SIZE, CUE)[-3:]
+    assert min(in_the_bend) > -0.3
+    assert alone < -1
+
+
 @pytest.mark.parametrize("count", [0, 3, 15, 60, 3000])
 def test_scattered_plants_are_left_as_they_were(count):
     rng = np.random.default_rng(count)

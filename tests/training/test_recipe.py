@@ -10,11 +10,11 @@ from recipes.maize.canopies import closed_canopy
 from recipes.maize.drawn import DRAWN, TALL_MAIZE, drawn_plants
 from recipes.maize.folders import FOLDERS
 from recipes.maize.held_out import half_of
-from recipes.maize.rehearsal import Rehearsal
 from recipes.maize.residue import draw_residue
 from recipes.maize.sources import labelled
 from recipes.maize.sown_fields import sown_field
 from recipes.maize.supplies import Supplies
+from recipes.maize.twins import TwinFeed
 from recipes.maize.variants import variants
 from recipes.maize.verdicts import read_verdicts
 from weedscout.models import BUNDLED
@@ -79,9 +79,9 @@ def test_a_closed_canopy_is_mostly_plants_of_one_class(supplies):
     assert np.mean(np.array(masks) > 0) > 0.6
 
 
-def test_in_recalled_and_turned_scenes_the_ways_still_lead_to_the_stems(supplies):
-    feed = Rehearsal(partial(sown_field, supplies, 128), 1, 0, seed=0, recalled=3)
-    for batch in feed.scenes(range(4), torch.device("cpu")):
+def test_in_turned_scenes_the_ways_still_lead_to_the_stems(supplies):
+    feed = TwinFeed(partial(sown_field, supplies, 128), 2, 0, seed=0)
+    for batch in feed.scenes(range(2), torch.device("cpu")):
         own, twins = batch.rgb.chunk(2)
         assert torch.equal(twins, own.rot90(-1, (2, 3)))
         for nearness, _, x, y, weight in batch.stems.numpy():

@@ -12,7 +12,8 @@ _FORMAT_1_NETWORK = {
     "stems": False,
 }
 _FORMAT_1_STEPS = {
-    "second_look": {"clear_from_px": 160, "broad_leaf_px": 112},
+    "close_ups": {"broad_leaf_px": 112},
+    "second_look": {"clear_from_px": 160},
     "merging": {"crop_evidence": 0.8, "type_evidence": 2.6, "least_px": 40},
     "specks": {"least_px": 20, "least_sureness": 0.6},
     "rows": {"scatter": 0.16, "strays": 0.2, "most_support": 2.0, "least_vote": 0},
@@ -26,7 +27,8 @@ def from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     if stored["method"] != "pixel":
         return migrated
     old = stored.get("settings", {})
-    steps = _FORMAT_1_STEPS | {name: None for name in ("second_look", "rows") if not old.get(name)}
+    switches = {"close_ups": "second_look", "second_look": "second_look", "rows": "rows"}
+    steps = _FORMAT_1_STEPS | {name: None for name, on in switches.items() if not old.get(on)}
     calibration = {name: old[name] for name in ("crop_slope", "crop_offset") if name in old}
     settings = steps | {"calibration": calibration, "lessons": old.get("lessons", [])}
     return migrated | {"architecture": _FORMAT_1_NETWORK, "settings": settings}

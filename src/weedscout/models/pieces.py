@@ -27,11 +27,12 @@ def find_parts(maps: Maps, merging: Merging | None) -> Runs:
     return runs.relabel(part + 1).joined()
 
 
-def are_plants(pieces: Runs, maps: Maps, specks: Specks) -> NDArray[np.bool_]:
-    """Which pieces are more than specks."""
+def sift(pieces: Runs, maps: Maps, specks: Specks) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which pieces are more than specks, and which of those are still too faint for a weed."""
     area = pieces.pixel_counts()
     sureness = pieces.means(sum_along(pieces, maps.sureness[None]))[:, 0]
-    return np.asarray((area >= specks.least_px) & (sureness >= specks.least_sureness))
+    kept = (area >= specks.least_px) & (sureness >= specks.least_sureness)
+    return kept, (area * sureness < specks.least_weed_evidence)[kept]
 
 
 def keep_pieces(pieces: Runs, kept: NDArray[np.bool_]) -> Runs:

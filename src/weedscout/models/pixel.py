@@ -15,10 +15,10 @@ from weedscout.grid import resize_rgb, scaled_size
 from weedscout.models.base import Model
 from weedscout.models.file import ModelInfo
 from weedscout.models.maps import Maps, run_network
-from weedscout.models.pieces import are_plants, find_parts, keep_pieces, measure_pieces, sum_along
+from weedscout.models.pieces import find_parts, keep_pieces, measure_pieces, sift, sum_along
 from weedscout.models.rows import row_support
 from weedscout.models.runtime import Network
-from weedscout.models.second_look import far_share, look_from_afar
+from weedscout.models.second_look import far_share, is_soft, kind_from_afar, mend_close_ups
 from weedscout.models.stems import tie_to_stems
 from weedscout.models.steps import Calibration, Steps, TypeDoubt
 from weedscout.models.traits import describe_pieces
@@ -76,18 +76,19 @@ class PixelModel(Model):
     def look(self, photo: Photo, *, scale: float | None = None) -> Reading:
         """Everything that `observe` works from."""
         steps, (rgb, maps) = self.steps, self._run(photo, scale)
-        if steps.second_look:
-            maps, far = look_from_afar(self.network, rgb, maps, steps.second_look)
+        if steps.close_ups:
+            maps = mend_close_ups(self.network, rgb, maps, steps.close_ups)
         pieces, stems = find_parts(maps, steps.merging), None
         if steps.stems and maps.stems is not None:
             pieces, stems = tie_to_stems(pieces, maps.stems, steps.stems)
         if steps.specks:
-            kept = are_plants(pieces, maps, steps.specks)
+            kept, faint = sift(pieces, maps, steps.specks)
             pieces, stems = keep_pieces(pieces, kept), None if stems is None else stems[kept]
 
         places, lengths = measure_pieces(pieces)
         kind = pieces.means(sum_along(pieces, maps.kind))
-        if steps.second_look:
+        if steps.second_look and is_soft(rgb, steps.second_look):
+            far = kind_from_afar(self.network, rgb, maps)
             share = far_share(pieces, lengths, steps.second_look)[:, None]
             kind += share * (pieces.means(sum_along(pieces, far)) - kind)
         if steps.calibration:
@@ -96,6 +97,8 @@ class PixelModel(Model):
             size = (rgb.shape[1], rgb.shape[0])
             kind[:, 0] += row_support(places, lengths, sigmoid(kind[:, 0]), size, steps.rows)
         logits = np.column_stack([kind, np.full(len(kind), NOT_A_PLANT_LOGIT)])
+        if steps.specks:
+            logits[faint & (kind[:, 0] < 0), 2] = -NOT_A_PLANT_LOGIT
         reading = Reading(rgb, maps, pieces, logits, stems)
         if len(logits):
             for lesson in steps.lessons:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.models.steps import RowCue
+from weedscout.nearest import Nearest
 from weedscout.stand.fans import main_axis
 from weedscout.stand.lines import weighted_median
 
@@ -75,7 +76,15 @@ def row_support(
     trust = np.clip((evidence[best] - 2) / 5, 0, 1)
     nearest = np.min([np.abs(row.offsets(places)) for row in rows[: best + 1]], axis=0) / length
     within_reach = np.clip(2 - 2 * nearest / REACH, 0, 1)
-    return trust * within_reach * np.minimum(support[best], step.most_support * sown)
+    shift = trust * within_reach * np.minimum(support[best], step.most_support * sown)
+    return np.where(shift < 0, shift * _alone(places, voters, votes * (support[best] < 0)), shift)
+
+
+def _alone(places: Floats, voters: NDArray[np.intp], stray_votes: Floats) -> Floats:
+    """From 1 to 0. Beside other strays that look like crop, a plant stands where its row bends."""
+    beside = voters[Nearest(places[voters]).several(places, 3)]
+    is_other = beside != np.arange(len(places))[:, None]
+    return 1 - (stray_votes[beside] * is_other).max(axis=1)
 
 
 def _find_rows(places: Floats, votes: Floats, scatter: float, size: tuple[int, int]) -> list[_Row]:

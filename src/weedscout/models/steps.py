@@ -12,13 +12,20 @@ class _Step(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class CloseUps(_Step):
+    """Judge plants that are too large for the network from a quarter of the photo's size."""
+
+    broad_leaf_px: int = Field(default=112, ge=4, le=1024)
+    """Too large is what is solid over this width."""
+
+
 class SecondLook(_Step):
     """Read the photo at half size too: for a network that was trained on plants of any size."""
 
     clear_from_px: PositiveFloat = 160
     """The far look counts for half from this length on, and less for the plants that it blurs."""
-    broad_leaf_px: int = Field(default=112, ge=4, le=1024)
-    """Where plants are solid over this width, the photo is also seen at a quarter of its size."""
+    sharpest: PositiveFloat | None = None
+    """A photo of a greater `sharpness` is read only once."""
 
 
 class Merging(_Step):
@@ -50,6 +57,8 @@ class Specks(_Step):
     least_px: NonNegativeFloat = 20
     least_sureness: float = 0.6
     """The mean, over the piece, of each cell's highest logit of plant."""
+    least_weed_evidence: NonNegativeFloat = 0
+    """That mean times the area, for a weed: a false one costs far more than a false crop plant."""
 
 
 class Calibration(_Step):
@@ -89,6 +98,7 @@ class TypeDoubt(_Step):
 class Steps(_Step):
     """The `settings` of a pixel model's file."""
 
+    close_ups: CloseUps | None = None
     second_look: SecondLook | None = None
     merging: Merging | None = Merging()
     stems: StemTying | None = None

@@ -26,7 +26,7 @@ from weedscout.training.pixel.quantise import quantised
 from weedscout.training.pixel.scenes import Variety, photo_scene
 from weedscout.training.pixel.settling import merit, settle
 
-OWN_FIELD = Variety((0.7, 1.4), None, pasted_crop=0.4, pasted_weeds=0.5, harshness=0.3, plain=0.45)
+OWN_FIELD = Variety((0.7, 1.4), None, pasted_crop=0.4, pasted_weeds=0.5, harshness=0.2, plain=0.75)
 SCENE_PX = 256
 BATCH = 8
 STEPS = (500, 1400)
@@ -80,9 +80,6 @@ def train_pixel_model(
     start = start or load_model()
     network = to_network(start)
     assert isinstance(start, PixelModel)
-    # The first layers see only edges and colours, and would take a third of the time.
-    for layers in (network.stem, network.stages[0]):
-        layers.requires_grad_(False)
     parts = [_split(dataset, seed) for dataset in datasets]
     training = [sample for part, _ in parts for sample in part]
     validation = [sample for _, part in parts for sample in part]

@@ -30,8 +30,6 @@ class Schedule:
     steps: int
     rate: float
     weight_decay: float = 0.02
-    live_norms: bool = False
-    """Whether the batch norms follow the batches, which takes large ones."""
 
 
 def fit(
@@ -78,7 +76,8 @@ class _Run:
     """Everything that changes during training."""
 
     def __init__(self, network: PlantNet, schedule: Schedule) -> None:
-        self.network = network.train(schedule.live_norms)
+        # The batches are too small for the batch norms to follow them.
+        self.network = network.eval()
         self.average = copy.deepcopy(network).eval().requires_grad_(False)
         self.schedule = schedule
         self.optimisers = optimisers(network.parameters(), schedule.weight_decay)

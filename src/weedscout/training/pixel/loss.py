@@ -10,12 +10,14 @@ from weedscout.training.pixel.feed import Batch
 from weedscout.training.pixel.network import Logits
 
 LABEL_SMOOTHING = 0.02
-FALSE_ALARM_COST = 8
 STEM_COST = 0.01
 
 
-def plant_loss(logits: Logits, batch: Batch) -> Tensor:
-    """The loss for a batch; code 255 adds nothing to it."""
+def plant_loss(logits: Logits, batch: Batch, false_alarm_cost: float = 2) -> Tensor:
+    """The loss for a batch; code 255 adds nothing to it.
+
+    A higher `false_alarm_cost` needs labels in which no seedling is left as soil.
+    """
     mask = batch.mask[:, None]
     labelled = mask != NO_DATA
     plant = (labelled & (mask != SOIL)).float()
@@ -27,7 +29,7 @@ def plant_loss(logits: Logits, batch: Batch) -> Tensor:
     kind = logits.kind.float()
     loss = (
         _outline_loss(logits.plant.float(), plant, labelled, crop + weed)
-        + _false_alarm_loss(logits.plant.float(), mask)
+        + false_alarm_cost * _false_alarm_loss(logits.plant.float(), mask)
         + _two_class_loss(kind[:, :1], crop, weed)
         + 0.5 * _two_class_loss(kind[:, 1:], grass, broadleaf)
     )
@@ -61,7 +63,7 @@ def _false_alarm_loss(logit: Tensor, mask: Tensor) -> Tensor:
     """A speck on open soil costs an outline next to nothing, and a farmer 25 m² of herbicide."""
     near_plant = functional.max_pool2d(functional.avg_pool2d(mask.float(), CELL), 3, 1, 1) > 0
     alarm = functional.softplus(functional.max_pool2d(logit, CELL))
-    return FALSE_ALARM_COST * (alarm * ~near_plant).mean()
+    return (alarm * ~near_plant).mean()
 
 
 def _stem_loss(stems: Tensor, targets: Tensor) -> Tensor:

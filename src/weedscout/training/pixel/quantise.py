@@ -44,7 +44,8 @@ def quantised(model: PixelModel, pictures: Iterable[Rgb]) -> PixelModel:
             per_channel=True,
             # Without VNNI, x86 overflows on weights of more than 7 bits.
             reduce_range=True,
-            extra_options={"TensorQuantOverrides": _RANGES},
+            # The mean of the pictures' ranges errs less than the widest, which one glint can set.
+            extra_options={"TensorQuantOverrides": _RANGES, "CalibMovingAverage": True},
         )
         graph = onnx.load(file)
     graph = for_cpu_kernels(graph)

@@ -15,10 +15,11 @@ OFFSET_STEP = 0.4
 MOST_OFFSET_STEPS = 4
 LEAST_GAIN = 0.001
 GENTLER_STEPS = {
-    "specks": Specks(least_px=16, least_sureness=0),
+    "specks": Specks(least_px=12, least_sureness=0),
     "stems": StemTying(most_miss=0.4),
     "rows": None,
     "second_look": None,
+    "merging": None,
 }
 """The starting model's steps were chosen for its own crop and weights."""
 

@@ -1,0 +1,33 @@
+"""The mix of scenes that the network is fed."""
+
+from recipes.maize.canopies import closed_canopy
+from recipes.maize.hard_light import enlarged
+from recipes.maize.sown_fields import sown_field
+from recipes.maize.supplies import Supplies
+from weedscout.training.pixel.canvas import Canvas
+from weedscout.training.pixel.dice import Dice
+from weedscout.training.pixel.scenes import Variety, photo_scene
+
+ANY_FIELD = Variety(
+    zoom=(0.4, 2.2),
+    crop_lengths=(28, 650),
+    pasted_crop=0.5,
+    pasted_weeds=0.6,
+    harshness=0.75,
+    plain=0.3,
+    lookalikes=0.35,
+)
+SCENE_PX = 384
+CANOPIES, SOWN_FIELDS = 0.025, 0.45
+
+
+def any_scene(supplies: Supplies, dice: Dice) -> Canvas:
+    """A closed canopy, a sown field, or a window of a photo."""
+    if dice.chance(CANOPIES):
+        return closed_canopy(supplies, SCENE_PX, dice)
+    if dice.chance(SOWN_FIELDS):
+        return sown_field(supplies, SCENE_PX, dice)
+    scene = photo_scene(supplies.sources, ANY_FIELD, SCENE_PX, dice)
+    if dice.chance(0.1):
+        scene.rgb = enlarged(scene.rgb, dice.uniform(0.45, 0.9), dice)
+    return scene

@@ -25,6 +25,8 @@ MOST_MARKED = 600
 _UNMARKED = 200
 MARK_TRUST = 3.0
 """How many observations a mark counts as."""
+HOLDING_TRUST = 0.4
+"""The same for an unmarked weed, if only the crop is marked."""
 IGNORED_SHIFT = 0.8
 """Any few marks tilt the whole field a little, which spoils a model that was right."""
 
@@ -118,13 +120,15 @@ def _learn(seen: _Examples, chosen: NDArray[np.intp]) -> Lesson:
         (marks == GRASS, marks == BROADLEAF),
         (marks == SOIL, (marks != SOIL) & ((marks == SOIL).any() | overlooked)),
     ]
+    holding = np.zeros((3, len(marks)))
+    holding[0] = HOLDING_TRUST * _excess_of_crop(marks) * (unmarked & (logits[:, 0] < 0))
     weights = []
-    for prior, (yes, no) in zip(logits.T, questions, strict=True):
+    for prior, (yes, no), held in zip(logits.T, questions, holding, strict=True):
         # Unmarked plants lean a little toward the model's own opinion, so that marks of one class
         # cannot sweep the whole field. They lean harder toward staying plants.
         target = np.where(unmarked, sigmoid(prior), yes)
         trust = np.where(unmarked, np.where(no, 0.3, 0.02), MARK_TRUST * (yes | no))
-        weights.append(_fit(kernel, prior, target, trust))
+        weights.append(_fit(kernel, prior, target, trust + held))
     return Lesson(
         centre=centre.tolist(),
         spread=spread.tolist(),
@@ -132,6 +136,11 @@ def _learn(seen: _Examples, chosen: NDArray[np.intp]) -> Lesson:
         weights=np.column_stack(weights).round(5).tolist(),
         ignored_shift=IGNORED_SHIFT,
     )
+
+
+def _excess_of_crop(marks: NDArray[np.uint8]) -> float:
+    """From 0 to 1. Marks mostly on the crop do not show what a weed is, so unmarked ones must."""
+    return max(0.0, 1 - (is_weed(marks).sum() + 1) / ((marks == CROP).sum() + 1))
 
 
 def _fit(

@@ -35,6 +35,11 @@ def test_a_few_marks_teach_another_crop(model, beet, tmp_path):
     assert after["weeds_found"] > 0.6
 
 
+def test_marks_on_the_crop_alone_leave_the_weeds_weeds(model, beet):
+    adapted = adapt_model(model, [marked(model, each, {1: 4}) for each in beet[:2]])
+    assert score_model(adapted, beet[5:7])["weeds_found"] > 0.8
+
+
 def test_unmarked_plants_never_turn_into_soil(run, model, beet, tmp_path):
     marks = marked(model, beet[0], {1: 2, 4: 2}).mask()
     for part in ("images", "masks"):

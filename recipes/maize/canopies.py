@@ -19,7 +19,7 @@ def closed_canopy(supplies: Supplies, side: int, dice: Dice) -> Canvas:
     code = dice.one_of((BROADLEAF, GRASS, CROP), (0.55, 0.25, 0.2))
     sprites = supplies.tall_maize if code == CROP else sprites_of(supplies.sources, code, dice)
     length = dice.spread(50 if code == CROP else 14, 170)
-    soil = dice.one_of(dice.one_of(list(supplies.soils.values())))
+    soil = dice.one_of(dice.one_of(supplies.soils))
     width = min(round(PLANTS_ACROSS * length), *soil.shape[:2], side)
     patch = Canvas((soil[:width, :width] * dice.uniform(0.4, 1)).astype(np.uint8))
     patch.sun = dice.sun()

@@ -70,7 +70,9 @@ def load_supplies(data: Path) -> Supplies:
             if bare:
                 soils.setdefault(part.name, []).extend(bare)
         sources["drawn"].add_sprites(chain(*drawn))
-        supplies = Supplies(list(sources.values()), soils, list(residues), tall.result())
+        supplies = Supplies(
+            list(sources.values()), list(soils.values()), list(residues), tall.result()
+        )
     _shrink_sprites(supplies)
     return supplies
 

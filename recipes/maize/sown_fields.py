@@ -63,7 +63,7 @@ class _Field:
         if dice.chance(0.4):
             self.detail = dice.spread(max(LEAST_DETAIL, self.mm_per_px / MM_PER_PX[1]), 1)
         self.shortest_px = SHORTEST_PX / self.detail
-        soil = dice.one_of(dice.one_of(list(supplies.soils.values())))
+        soil = dice.one_of(dice.one_of(supplies.soils))
         soil = self._spread_out(soil, dice.spread(0.55, 1.3))
         self.canvas = Canvas(_recoloured(soil, dice) if dice.chance(0.4) else soil)
         self.canvas.sun = dice.sun()

@@ -1,6 +1,6 @@
 """What the scenes are made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ class Supplies:
     """Real and drawn plants, soils and litter."""
 
     sources: Sequence[Source]
-    soils: Mapping[str, Sequence[Rgb]]
+    soils: Sequence[Sequence[Rgb]]
     """Pictures without plants, by field."""
     residues: Sequence[NDArray[np.uint8]]
     """From the lightest to the heaviest."""

@@ -70,7 +70,7 @@ def test_the_verdicts_give_untyped_weeds_their_types(drone_source):
 @pytest.fixture(scope="module")
 def supplies(drone_source):
     soil, residue = draw_soil(Dice(0), (300, 300)), draw_residue(Dice(0), 0.05)
-    return Supplies([drone_source], {"drawn": [soil]}, [residue] * 3, drone_source.sprites[1])
+    return Supplies([drone_source], [[soil]], [residue] * 3, drone_source.sprites[1])
 
 
 def test_a_closed_canopy_is_mostly_plants_of_one_class(supplies):

@@ -19,6 +19,7 @@ from weedscout.training.pixel.network import Logits, PlantNet, best_device
 from weedscout.training.pixel.soap import optimisers
 
 CHECKPOINT_SECONDS = 20
+WEIGHT_DECAY = 0.02
 
 Loss = Callable[[Logits, Batch], Tensor]
 
@@ -29,7 +30,6 @@ class Schedule:
 
     steps: int
     rate: float
-    weight_decay: float = 0.02
 
 
 def fit(
@@ -78,9 +78,9 @@ class _Run:
     def __init__(self, network: PlantNet, schedule: Schedule) -> None:
         # The batches are too small for the batch norms to follow them.
         self.network = network.eval()
-        self.average = copy.deepcopy(network).eval().requires_grad_(False)
+        self.average = copy.deepcopy(network).requires_grad_(False)
         self.schedule = schedule
-        self.optimisers = optimisers(network.parameters(), schedule.weight_decay)
+        self.optimisers = optimisers(network.parameters(), WEIGHT_DECAY)
         self.weights, self.averaged = _numbers(network), _numbers(self.average)
         self.step = 0
         self.scores: list[float] = []

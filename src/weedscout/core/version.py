@@ -1,5 +1,3 @@
-"""The installed release."""
+"""The release. The build reads it from here too."""
 
-from importlib.metadata import version
-
-VERSION = version("weedscout")
+VERSION = "0.2.0"

@@ -1,11 +1,11 @@
 """The page around a report's blocks."""
 
 from collections.abc import Iterable
-from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
 
+from weedscout.core.version import VERSION
 from weedscout.storage.files import atomic
 
 
@@ -13,7 +13,7 @@ def render_report(title: str, blocks: Iterable[str], *, subtitle: str = "") -> s
     """The HTML of a report. It loads nothing from outside itself and runs no script."""
     templates = Environment(loader=PackageLoader(__package__, ""), autoescape=True)
     return templates.get_template("page.html").render(
-        title=title, subtitle=subtitle, blocks=blocks, version=version("weedscout")
+        title=title, subtitle=subtitle, blocks=blocks, version=VERSION
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 
 @pytest.mark.parametrize(
     ("command", "title", "first"),
-    [("detect", "On a robot", "--focal-px"), ("train", "Papers' methods", "--rule")],
+    [("detect", "On a robot", "--focal-px"), ("train", "Papers' methods", "--method")],
 )
 def test_the_specialists_options_come_last(run, command, title, first):
     before, _, after = run(command, "--help").out.partition(title)

@@ -28,14 +28,14 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     demo.demo,
     detect.detect,
+    prescribe.prescribe,
+    report.report,
+    serve.serve,
+    quadrat.quadrat,
     train.train,
     evaluate.evaluate,
     cutouts.cutouts,
     study.study,
-    prescribe.prescribe,
-    report.report,
-    quadrat.quadrat,
-    serve.serve,
 ):
     app.command()(with_paths_expanded(command))
 

@@ -44,7 +44,9 @@ ModelFile = Annotated[
     Path | None,
     typer.Option("--model", "-m", help="A model file, or 'fast'. Default: the bundled model."),
 ]
-DataFolders = Annotated[list[Path], typer.Argument(metavar="DATA...", help="Labelled folders.")]
+DataFolders = Annotated[
+    list[Path], typer.Argument(metavar="DATA...", help="Folders of photos with their labels.")
+]
 ClassFlags = Annotated[
     list[str] | None,
     typer.Option(
@@ -59,16 +61,21 @@ CropOption = Annotated[
     str,
     typer.Option(
         metavar="NAME",
-        help="maize, or whatever crop the model knows; another crop by name, such as soy, beet or "
-        "potato; rows for any crop sown in rows; none for a fallow, where every plant is a weed.",
+        help="The crop's name, such as maize, soy, beet or potato. Give rows for any other crop in "
+        "rows, and none for a fallow. With a model that you taught, maize stands for its crop.",
     ),
 ]
 Sensitivity = Annotated[
     float,
-    typer.Option(help="Between 0 and 1. Higher misses fewer weeds and hits more of the crop."),
+    typer.Option(
+        help="From 0 to 1. A plant is a weed if its probability of being the crop is lower. "
+        "A higher value misses fewer weeds, and calls more of the crop a weed."
+    ),
 ]
-Device = Annotated[str, typer.Option(help="auto, cpu, cuda or coreml.")]
-Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads. Default: all cores.")]
+Device = Annotated[str, typer.Option(help="Where the model runs: auto, cpu, cuda or coreml.")]
+Threads = Annotated[
+    int | None, typer.Option(min=1, help="How many CPU threads to use. Default: one for each core.")
+]
 
 
 def complain(message: str) -> None:

@@ -16,10 +16,11 @@ def cutouts(
     inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Photos and folders.")],
     output: Output,
     model: Annotated[
-        Path | None, typer.Option("--model", "-m", help="Pre-sort with this model file.")
+        Path | None,
+        typer.Option("--model", "-m", help="Sort the pictures into classes with this model."),
     ] = None,
     presort: Annotated[
-        bool, typer.Option("--presort", help="Pre-sort with the bundled maize model.")
+        bool, typer.Option("--presort", help="Sort them with the bundled maize model.")
     ] = False,
     steps: Annotated[
         Path | None, typer.Option(help="A folder for pictures of every step of the rule.")
@@ -29,7 +30,7 @@ def cutouts(
     *,
     flags: RuleFlags,
 ) -> None:
-    """Cut one picture per region of vegetation, to sort into classes and train on."""
+    """Cut out each patch of vegetation, to make a training set for the papers' methods."""
     from weedscout.cutouts import TABLE, default_finder, write_cutouts
 
     sorter = load_model(model, device=device, threads=threads) if model or presort else None

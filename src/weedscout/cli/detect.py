@@ -57,22 +57,24 @@ def detect(
     row_spacing: Annotated[
         float | None,
         typer.Option(
-            metavar="METRES", help="From row to row: the scale of photos without a place."
+            metavar="METRES",
+            help="The distance between the crop's rows. It gives a scale to "
+            "photos from straight above.",
         ),
     ] = None,
     bands: Annotated[
         str | None,
         typer.Option(
             metavar="NAMES",
-            help="The bands in the files' order, such as nir,red,green,blue.",
+            help="The order of the files' bands, if it is not RGB, such as nir,red,green,blue.",
         ),
     ] = None,
     export: Annotated[
         list[LabelFormat] | None,
-        typer.Option(help="Also write the photos with their plants as a labelled set."),
+        typer.Option(help="Also write the photos and their plants in this label format."),
     ] = None,
     json_lines: Annotated[
-        bool, typer.Option("--json", help="Print one JSON line per video frame.")
+        bool, typer.Option("--json", help="Print a line of JSON for each frame of a video.")
     ] = False,
     device: Device = "auto",
     threads: Threads = None,
@@ -99,7 +101,7 @@ def detect(
     stall_after: robot.StallAfter = None,
     no_recording: robot.NoRecording = False,
 ) -> None:
-    """Find and class the plants in photos, orthomosaics and video."""
+    """Find the plants in photos, orthomosaics and video, and call each crop or weed."""
     placing = placing_from(height, heading, pitch, focal_length, take_off, photo_width)
     boom = robot.boom_of(nozzles, boom_width, boom_distance, boom_offset, latency, spray_margin)
     capture = robot.capture_of(frame_size, frame_rate, stall_after, no_recording)

@@ -36,7 +36,7 @@ ModelFiles = Annotated[
 ]
 GroundResolution = Annotated[
     float | None,
-    typer.Option(help="The photos' ground resolution. It gives weeds and false weeds per m²."),
+    typer.Option(help="The size of a pixel on the ground, to count weeds per m²."),
 ]
 
 

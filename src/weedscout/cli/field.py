@@ -9,20 +9,28 @@ BoundaryFile = Annotated[
     Path | None,
     typer.Option(
         metavar="FILE",
-        help="The field, as GeoJSON, KML, GeoPackage, shapefile or ISOXML. The rest is left out.",
+        help="The field's outline, as GeoJSON, KML, GeoPackage, shapefile or ISOXML. "
+        "Ground outside it is left out.",
     ),
 ]
 FieldNames = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="The field to use, if the boundary file holds several."),
+    typer.Option(
+        metavar="NAME",
+        help="The field to use, if the boundary file holds several. Repeat it for more.",
+    ),
 ]
 Flights = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="DATE", help="Use only the images of this day, or the orthomosaic of this name."
+        metavar="DATE",
+        help="Use only the images of this day, such as 2026-05-20, or the orthomosaic of "
+        "this name. Repeat it for more.",
     ),
 ]
 
 
-Grower = Annotated[str | None, typer.Option(metavar="NAME", help="Whose field it is.")]
-Farm = Annotated[str | None, typer.Option(metavar="NAME", help="The farm that it belongs to.")]
+Grower = Annotated[str | None, typer.Option(metavar="NAME", help="The grower whose field it is.")]
+Farm = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The farm that the field belongs to.")
+]

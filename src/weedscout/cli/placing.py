@@ -14,28 +14,33 @@ def _option(metavar: str, text: str) -> Any:
 
 Height = Annotated[
     float | None,
-    _option("METRES", "Its height above the ground: with the focal length, the scale."),
+    _option("METRES", "The camera's height above the ground, in place of what the photos record."),
 ]
 TakeOff = Annotated[
     float | None,
-    _option("METRES", "How far above the field the drone took off; negative if below."),
+    _option(
+        "METRES", "How far above the field the drone took off. It is negative below the field."
+    ),
 ]
 Heading = Annotated[
     str | None,
     _option(
         "DEGREES",
-        "Where the photos' top edge points, clockwise from north; "
-        "or 'flight' or 'gimbal' for that yaw as the drone recorded it.",
+        "Where the photos' top edge points, clockwise from north. Give flight to use the drone's "
+        "own direction, as for a Mavic Mini, or gimbal to use that of its camera.",
     ),
 ]
-Pitch = Annotated[float | None, _option("DEGREES", "The camera's pitch: -90 is straight down.")]
-FocalLength = Annotated[float | None, _option("MM", "The focal length, for 35 mm film.")]
+Pitch = Annotated[float | None, _option("DEGREES", "The camera's tilt: -90 is straight down.")]
+FocalLength = Annotated[
+    float | None, _option("MM", "The 35 mm equivalent focal length, with any zoom.")
+]
 PhotoWidth = Annotated[
-    float | None, _option("METRES", "The ground across a photo taken from straight above.")
+    float | None, _option("METRES", "The width of the ground in a photo taken from straight above.")
 ]
 SMALLEST_WEED = typer.Option(
     metavar="CM",
-    help="The length from which weeds must be found. Needs pixels of a tenth of it, or finer.",
+    help="The length of the smallest weeds that matter, up to 30. Imagery that is too coarse to "
+    "show them is refused.",
 )
 SmallestWeed = Annotated[float, SMALLEST_WEED]
 

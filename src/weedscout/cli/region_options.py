@@ -44,15 +44,30 @@ Ends = tuple[int, int] | None
 class RuleFlags:
     """How regions are found."""
 
-    rule: Annotated[str | None, _rule("hsv, exg or network. Default: the paper's.")] = None
-    hue: Annotated[Ends, _rule("hsv. Default: 33 95.", metavar="LOW HIGH")] = None
-    saturation: Annotated[Ends, _rule("hsv. Default: 34 255.", metavar="LOW HIGH")] = None
-    value: Annotated[Ends, _rule("hsv. Default: 60 250.", metavar="LOW HIGH")] = None
-    element: Annotated[int | None, _rule("hsv: the side of the square. Default: 5.")] = None
-    alpha: Annotated[int | None, _rule("exg: the darkest green. Default: 40.")] = None
-    radius: Annotated[int | None, _rule("exg: the radius of the disc. Default: 5.")] = None
+    rule: Annotated[
+        str | None,
+        _rule("How plants are told from soil: hsv, exg or network. Default: the paper's."),
+    ] = None
+    hue: Annotated[Ends, _rule("For hsv: the plants' hue. Default: 33 95.", metavar="LOW HIGH")] = (
+        None
+    )
+    saturation: Annotated[
+        Ends, _rule("For hsv: their saturation. Default: 34 255.", metavar="LOW HIGH")
+    ] = None
+    value: Annotated[
+        Ends, _rule("For hsv: their brightness. Default: 60 250.", metavar="LOW HIGH")
+    ] = None
+    element: Annotated[
+        int | None, _rule("For hsv: the side of the square that cleans the mask. Default: 5.")
+    ] = None
+    alpha: Annotated[int | None, _rule("For exg: the darkest green that counts. Default: 40.")] = (
+        None
+    )
+    radius: Annotated[
+        int | None, _rule("For exg: the radius of the disc that cleans the mask. Default: 5.")
+    ] = None
     min_area: Annotated[
-        int | None, _rule("The smallest region, in working pixels. Default: 150; exg 0.")
+        int | None, _rule("The smallest region, in working pixels. Default: 150, or 0 for exg.")
     ] = None
     working_size: Annotated[
         int | None, _rule("The longer side that photos are reduced to. Default: 2048.")
@@ -98,11 +113,17 @@ class StudyFlags(RuleFlags):
     c: Annotated[
         float | None, _classifier("The SVM's C. Default: searched for LBP, 1 for shape.", "--c")
     ] = None
-    c_max: Annotated[int | None, _classifier("LBP: try C = 1, 2, ... this. Default: 10.")] = None
-    input_size: Annotated[int | None, _classifier("CNNs. Default: 128.")] = None
-    epochs: Annotated[int | None, _classifier("CNNs. Default: 100.")] = None
-    batch_size: Annotated[int | None, _classifier("CNNs. Default: 16.")] = None
-    learning_rate: Annotated[float | None, _classifier("CNNs. Default: 0.0001.")] = None
+    c_max: Annotated[int | None, _classifier("For LBP: the highest C to try. Default: 10.")] = None
+    input_size: Annotated[
+        int | None, _classifier("For CNNs: the side of their input. Default: 128.")
+    ] = None
+    epochs: Annotated[int | None, _classifier("For CNNs: how long to train. Default: 100.")] = None
+    batch_size: Annotated[
+        int | None, _classifier("For CNNs: the regions in a batch. Default: 16.")
+    ] = None
+    learning_rate: Annotated[
+        float | None, _classifier("For CNNs: the step size. Default: 0.0001.")
+    ] = None
 
     def options(self, *methods: str, what: str | None = None) -> "RegionOptions":
         """The options for some methods of one paper, refusing flags that none of them reads."""
@@ -129,12 +150,22 @@ class StudyFlags(RuleFlags):
 class RegionFlags(StudyFlags):
     """Every setting of one region model."""
 
-    weights: Annotated[Path | None, _classifier("CNNs: a copy of the ImageNet weights.")] = None
+    weights: Annotated[Path | None, _classifier("For CNNs: a local file of ImageNet weights.")] = (
+        None
+    )
     lbp_points: Annotated[
-        int | None, _classifier("8, 16 or 24, at radius 1, 2 or 3. Default: 8.")
+        int | None, _classifier("For LBP: 8, 16 or 24 points, at radius 1, 2 or 3. Default: 8.")
     ] = None
-    lbp_size: Annotated[int | None, _classifier("256, 128 or 64. Default: 256.")] = None
-    lbp_cell: Annotated[int | None, _classifier("8, 16, 32, 64 or 128. Default: 32.")] = None
-    features: Annotated[int | None, _classifier("shape-svm: 2 to 13. Default: 2.")] = None
-    kernel: Annotated[str | None, _classifier("shape-svm: poly or rbf. Default: poly.")] = None
-    degree: Annotated[int | None, _classifier("shape-svm: of poly. Default: 3.")] = None
+    lbp_size: Annotated[
+        int | None, _classifier("For LBP: a cut-out's side, 256, 128 or 64. Default: 256.")
+    ] = None
+    lbp_cell: Annotated[
+        int | None, _classifier("For LBP: a cell's side, 8, 16, 32, 64 or 128. Default: 32.")
+    ] = None
+    features: Annotated[
+        int | None, _classifier("For shape-svm: how many features, 2 to 13. Default: 2.")
+    ] = None
+    kernel: Annotated[str | None, _classifier("For shape-svm: poly or rbf. Default: poly.")] = None
+    degree: Annotated[
+        int | None, _classifier("For shape-svm: the polynomial's degree. Default: 3.")
+    ] = None

@@ -22,29 +22,41 @@ def _option(metavar: str, text: str) -> Any:
 
 
 Number = float | None
-FrameSize = Annotated[str | None, _option("WxH", "Of a camera's frames. Default: near 1280x960.")]
+FrameSize = Annotated[
+    str | None, _option("WxH", "The frame size to ask of a camera. Default: near 1280x960.")
+]
 FrameRate = Annotated[Number, _option("FPS", "The frames a second to ask of a camera.")]
 StallAfter = Annotated[
-    Number, _option("SECONDS", "Report a live source that is silent for so long. Default: 0.5.")
+    Number, _option("SECONDS", "Report a camera that sends no frame for this long. Default: 0.5.")
 ]
 NoRecording = Annotated[
     bool, typer.Option("--no-recording", help="Write no annotated video.", rich_help_panel=_PANEL)
 ]
-FocalPx = Annotated[Number, _option("PIXELS", "The focal length, in place of --focal-length.")]
+FocalPx = Annotated[
+    Number, _option("PIXELS", "The focal length from a calibration, in place of --focal-length.")
+]
 GroundPoint = Annotated[
     list[str] | None,
     _option(
         "X,Y,AHEAD,LEFT",
-        "A mark on the ground, in pixels and metres. Four replace the camera's height, pitch and "
-        "focal length.",
+        "A mark's pixel, and its place on the ground in metres. Four or more replace the camera's "
+        "height, pitch and focal length.",
     ),
 ]
-Nozzles = Annotated[int | None, _option("N", "Give the times to open and close so many nozzles.")]
-BoomWidth = Annotated[Number, _option("METRES", "The ground that the nozzles cover together.")]
-BoomDistance = Annotated[Number, _option("METRES", "How far behind the camera they spray.")]
-BoomOffset = Annotated[Number, _option("METRES", "How far left of the camera their middle is.")]
-Latency = Annotated[Number, _option("SECONDS", "The camera's delay plus the valves'. Default: 0.")]
-SprayMargin = Annotated[Number, _option("METRES", "Sprayed around each weed. Default: 0.02.")]
+Nozzles = Annotated[
+    int | None, _option("N", "The number of nozzles, for which it plans when to open and close.")
+]
+BoomWidth = Annotated[Number, _option("METRES", "The width that the nozzles cover together.")]
+BoomDistance = Annotated[Number, _option("METRES", "How far behind the camera the spray lands.")]
+BoomOffset = Annotated[
+    Number, _option("METRES", "How far left of the camera the boom's middle is. Default: 0.")
+]
+Latency = Annotated[
+    Number, _option("SECONDS", "The delay of the camera plus that of the valves. Default: 0.")
+]
+SprayMargin = Annotated[
+    Number, _option("METRES", "How far to spray around each weed. Default: 0.02.")
+]
 
 
 def capture_of(size: str | None, rate: Number, stall_after: Number, unrecorded: bool) -> Capture:

@@ -25,13 +25,17 @@ def serve(
     folder: Annotated[
         Path, typer.Argument(metavar="[PROJECT]", help="The project's folder, made if it is new.")
     ] = Path("weedscout-project"),
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
-    host: Annotated[str, typer.Option(help="0.0.0.0 listens on the network.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port to listen on, or 0 for any free one.")
+    ] = 8765,
+    host: Annotated[
+        str, typer.Option(help="Give 0.0.0.0 to reach the page from a phone or another computer.")
+    ] = "127.0.0.1",
     token: Annotated[
         str | None,
         typer.Option(
             envvar="WEEDSCOUT_TOKEN",
-            help="What every request must carry, in place of a random one.",
+            help="The secret that every request must carry. Default: a random one.",
         ),
     ] = None,
     model: ModelFile = None,

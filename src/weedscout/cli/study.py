@@ -36,15 +36,22 @@ def study(
     ] = None,
     classes: ClassFlags = None,
     cnn: Annotated[
-        list[str] | None, typer.Option(help="cnn: vgg16, vgg19 or xception. Default: all three.")
+        list[str] | None,
+        typer.Option(help="For the cnn study: vgg16, vgg19 or xception. Default: all three."),
     ] = None,
     weights: Annotated[
         list[str] | None,
-        typer.Option(metavar="CNN=FILE", help="cnn: a local copy of its ImageNet weights."),
+        typer.Option(
+            metavar="CNN=FILE",
+            help="For the cnn study: a local copy of a network's ImageNet weights.",
+        ),
     ] = None,
     counts: Annotated[
         Path | None,
-        typer.Option(help="alpha: a CSV file of image and count. DATA then needs no labels."),
+        typer.Option(
+            help="For the alpha study: a CSV file with the columns image and count, in place "
+            "of labels."
+        ),
     ] = None,
     *,
     flags: StudyFlags,

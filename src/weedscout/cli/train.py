@@ -43,16 +43,13 @@ class Encoder(StrEnum):
 def train(
     data: DataFolders,
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
-    method: Annotated[
-        str, typer.Option(help="pixel, lbp-svm, vgg16, vgg19, xception or shape-svm.")
-    ] = "pixel",
     classes: ClassFlags = None,
     model: Annotated[
         Path | None,
-        typer.Option("--model", "-m", help="The pixel model to start from. Default: the bundled."),
+        typer.Option("--model", "-m", help="The model to start from. Default: the bundled model."),
     ] = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Adapt to one field from a few marked plants.")
+        bool, typer.Option("--quick", help="Learn one field from a few marked plants, in seconds.")
     ] = False,
     from_rows: Annotated[
         bool,
@@ -63,29 +60,46 @@ def train(
     ] = True,
     encoder: Annotated[
         Encoder,
-        typer.Option(help="For species. The large one is downloaded once, and names more plants."),
+        typer.Option(
+            help="The network that tells species apart. The large one is downloaded once, and "
+            "names more plants."
+        ),
     ] = Encoder.large,
     steps: Annotated[
-        int | None, typer.Option(min=1, help="Default: 500 to 1,400, by the number of photos.")
+        int | None,
+        typer.Option(
+            min=1, help="How long to train. Default: 500 to 1,400 steps, by the number of photos."
+        ),
     ] = None,
     working_size: Annotated[
         int | None,
         typer.Option(
             min=32,
             max=8192,
-            help="The longer side that photos are reduced to. "
-            "Default: chosen from the plants; 2048 for region methods.",
+            help="Reduce photos until their longer side has this many pixels. "
+            "Default: by the size of the plants, or 2048 for the papers' methods.",
         ),
     ] = None,
     mm_per_px: Annotated[
         float | None,
-        typer.Option(help="The photos' ground resolution. Finer imagery is then reduced to match."),
+        typer.Option(
+            help="The size of a pixel on the ground. The model then reads drone imagery at "
+            "that size."
+        ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For the split and the training.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    method: Annotated[
+        str,
+        typer.Option(
+            help="pixel is weedscout's own. The papers' are lbp-svm, vgg16, vgg19, xception and "
+            "shape-svm.",
+            rich_help_panel="Papers' methods",
+        ),
+    ] = "pixel",
     *,
     region: RegionFlags,
 ) -> None:
-    """Train a model on labelled folders, or on the rows in plain photos."""
+    """Teach the model your crop, field or species, from labels or from the crop's rows."""
     from weedscout.labels import describe, parse_class_flags, read_dataset
 
     method = method.lower()

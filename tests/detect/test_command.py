@@ -41,6 +41,7 @@ def test_the_four_outputs_equal_the_python_result(run, save, truth, stand_in, ta
         assert np.abs(np.asarray(overlay).astype(int) - scene.overlay()).mean() < 6
     header = "image,plant,class,confidence,x,y,left,top,width,height,area_px"
     header += ",stem_x,stem_y,type_confidence,row,area_cm2,length_cm,species,species_confidence"
+    header += ",green_share"
     assert (tmp_path / "plants.csv").read_text("utf-8-sig").splitlines()[0] == header
     assert table(tmp_path / "plants.csv") == [
         {"image": photo.name, "area_cm2": "", "length_cm": ""}

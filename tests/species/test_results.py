@@ -112,7 +112,7 @@ def test_the_table_and_the_exports_have_them(run, taught_file, photo, tmp_path):
     flags = ("--export", "coco", "--export", "yolo", "-m", taught_file)
     assert run("detect", photo, *flags, "-o", tmp_path / "out").status == 0
     rows = table(tmp_path / "out" / "plants.csv")
-    assert list(rows[0])[-4:] == ["area_cm2", "length_cm", "species", "species_confidence"]
+    assert list(rows[0])[-4:] == ["length_cm", "species", "species_confidence", "green_share"]
     in_a_sheet = [f"'{each}" if each == FORMULA else each for each in NAMED]
     assert Counter(row["species"] for row in rows) == Counter(in_a_sheet)
     assert all(bool(row["species"]) == bool(row["species_confidence"]) for row in rows)
@@ -131,8 +131,8 @@ def test_the_survey_of_a_mosaic_has_them(run, taught_file, tmp_path):
     mosaic = save_mosaic(tmp_path / "field.tif", field(GROWN, side=90)[0])
     assert run("detect", mosaic, "-m", taught_file, "-o", tmp_path / "out").status == 0
     meta, _, _, values = pyogrio.raw.read(tmp_path / "out" / "survey.gpkg", "plants")
-    assert meta["fields"][-2:].tolist() == ["species", "species_confidence"]
-    assert Counter(values[-2]) == Counter(each or None for each in NAMED)
+    assert meta["fields"][-3:].tolist() == ["species", "species_confidence", "green_share"]
+    assert Counter(values[-3]) == Counter(each or None for each in NAMED)
     [image] = read_images(tmp_path / "out")
     assert Counter(image.plants.species.tolist()) == Counter(NAMED)
 

@@ -19,6 +19,7 @@ from weedscout.core.runs import Runs
 Source = Literal["orthomosaic", "geotag", "quadrat", "photo width", "height", "row spacing"]
 
 _SAMPLES = 256
+_SHAPE = ("x", "y", "left", "top", "width", "height", "area_px")
 _RIM_MM = 3
 """The stem of a plant that is rooted beyond a photo's edge is found on that edge, if at all."""
 _LARGEST_PART = 0.05
@@ -136,7 +137,8 @@ class GroundScale:
         cut = Plants.of_runs(runs, scene.grid, photo.size, whole.probabilities)
         kept = whole[cut.id - 1]
         row = kept.row * self.holds_stems(kept, photo.size)
-        cut = replace(cut, stem=np.column_stack([kept.stem_x, kept.stem_y]), row=row)
+        shape = {name: getattr(cut, name) for name in _SHAPE}
+        cut = replace(kept, stem=np.column_stack([kept.stem_x, kept.stem_y]), row=row, **shape)
         valid = self._inside(photo.size, photo.rgb.shape[1::-1])
         if photo.valid is not None:
             valid &= photo.valid

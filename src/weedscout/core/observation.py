@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.core.array_table import ArrayTable
+from weedscout.core.greenness import green_shares
 from weedscout.core.photo import Photo
 from weedscout.core.plants import Plants
 from weedscout.core.runs import Runs
@@ -78,4 +79,5 @@ class Observation:
         runs = self.runs
         plants = Plants.of_runs(runs, self.grid, self.photo.size, self.probabilities, self.stems)
         runs = replace(runs, label=np.searchsorted(plants.id, runs.label).astype(np.int32) + 1)
+        plants = replace(plants, green_share=green_shares(self.photo, runs, self.grid, len(plants)))
         return plants.numbered(), self.appearance_or_blank[plants.id - 1], runs

@@ -50,9 +50,10 @@ COLUMNS = {
     "row": Column("row_number", int | None, "The crop row that it stands in, if any.", 0),
     "species": Column("species_or_none", str | None, "As the model was taught to name it."),
     "species_confidence": Column("species_confidence", float | None, "That it is that.", 3),
+    "green_share": Column("green_share", float | None, "Of its leaves, from 0 to 1.", 2),
 }
 """A column that is added here reaches plants.csv, survey.gpkg, the JSON lines and the API."""
-LATEST_COLUMNS = ("species", "species_confidence")
+LATEST_COLUMNS = ("species", "species_confidence", "green_share")
 """In a file these come last, so that no earlier column moves."""
 SPARSE_INTEGERS = tuple(name for name, column in COLUMNS.items() if column.type == int | None)
 """As arrays these are floats, so that a cell can be empty."""
@@ -92,6 +93,8 @@ class Plants:
     """By its appearance alone. It is its `species` while its class agrees with `species_code`."""
     species_code: NDArray[np.uint8] = _blank(0, np.uint8)
     species_probability: NDArray[np.float32] = _blank(0, np.float32)
+    green_share: NDArray[np.float32] = _blank(np.nan, np.float32)
+    """Near 1 for a healthy plant, and near 0 for a purple, brown, yellow or bleached one."""
 
     area_cm2: NDArray[np.float64] = _blank(np.nan, float)
     length_cm: NDArray[np.float64] = _blank(np.nan, float)
@@ -204,17 +207,18 @@ class Plants:
     def merged(self, owner: NDArray[np.integer]) -> "Plants":
         """Put parts together: row n is all the rows whose `owner` is n, counting from 0.
 
-        Probabilities are averaged by area. The stem is that of the largest part that has one,
-        and so is whatever cannot be summed, such as the id and the class.
+        Probabilities and the green share are averaged by area. The stem is that of the largest
+        part that has one, and so is whatever cannot be summed, such as the id and the class.
         """
         count = int(owner.max(initial=-1)) + 1
         ranked = np.lexsort((-self.area_px, np.isnan(self.stem[:, 0]), owner))
         leaders = self[ranked[np.searchsorted(owner[ranked], np.arange(count))]]
         ends = (self.left + self.width, self.top + self.height)
         shape = _united(owner, count, self.x, self.y, self.area_px, (self.left, self.top), ends)
-        sums = [np.bincount(owner, each * self.area_px, count) for each in self.probabilities.T]
-        means = np.stack(sums, axis=1) / shape["area_px"][:, None]
-        return replace(leaders, probabilities=means.astype(np.float32), **shape)
+        averaged = (*self.probabilities.T, self.green_share)
+        sums = [np.bincount(owner, each * self.area_px, count) for each in averaged]
+        means = (np.stack(sums, axis=1) / shape["area_px"][:, None]).astype(np.float32)
+        return replace(leaders, probabilities=means[:, :-1], green_share=means[:, -1], **shape)
 
     def classed(
         self, sensitivity: float, probabilities: NDArray[np.floating] | None = None

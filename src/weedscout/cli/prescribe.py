@@ -23,12 +23,15 @@ def _weeds_option(metavar: str, text: str) -> Any:
 
 def prescribe(
     detections: Annotated[Path, typer.Argument(help="The folder that detect wrote.")],
-    rate: Annotated[float, typer.Option(help="Where spraying, in --units.")],
+    rate: Annotated[float, typer.Option(help="The spray volume in the sprayed zones, in --units.")],
     output: Output,
     boundary: BoundaryFile = None,
     field: FieldNames = None,
     cell: Annotated[
-        float, typer.Option(metavar="METRES", help="The width of a cell: one boom section.")
+        float,
+        typer.Option(
+            metavar="METRES", help="The width of the map's cells. Give that of one boom section."
+        ),
     ] = SprayOptions.cell,
     cell_length: Annotated[
         float | None,
@@ -38,12 +41,15 @@ def prescribe(
         str,
         typer.Option(
             metavar="DEGREES|guidance|edge",
-            help="Of travel: clockwise from north, or along the boundary's guidance line or its "
-            "longest edge.",
+            help="The direction of your tramlines: degrees clockwise from north, the guidance "
+            "line in the boundary file, or the field's longest edge.",
         ),
     ] = "0",
     margin: Annotated[
-        float, typer.Option(metavar="METRES", help="Sprayed around each weed, for GPS error.")
+        float,
+        typer.Option(
+            metavar="METRES", help="How far to spray around each weed, to allow for GPS error."
+        ),
     ] = SprayOptions.margin,
     buffer: Annotated[
         float,
@@ -51,20 +57,29 @@ def prescribe(
     ] = SprayOptions.buffer,
     watercourse: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Keep --buffer from these lines or polygons instead."),
+        typer.Option(
+            metavar="FILE",
+            help="Keep the buffer from these lines or polygons, and not from the boundary.",
+        ),
     ] = None,
     threshold: Annotated[
-        str, _weeds_option("N|N%", "Leave weeds where they are fewer a m², or cover less.")
+        str,
+        _weeds_option(
+            "N|N%", "Leave weeds where there are fewer than N per m², or where they cover under N%."
+        ),
     ] = "0",
-    grass_threshold: Annotated[str | None, _weeds_option("N|N%", "For grass alone.")] = None,
+    grass_threshold: Annotated[
+        str | None, _weeds_option("N|N%", "The threshold for grass weeds.")
+    ] = None,
     broadleaf_threshold: Annotated[
-        str | None, _weeds_option("N|N%", "For broadleaf alone.")
+        str | None, _weeds_option("N|N%", "The threshold for broadleaf weeds.")
     ] = None,
     min_size: Annotated[
-        float, _weeds_option("CM", "Leave weeds that are smaller across.")
+        float,
+        _weeds_option("CM", "Leave weeds that are smaller, from corner to corner of their box."),
     ] = SprayOptions.min_size,
     min_confidence: Annotated[
-        float, _weeds_option("0..1", "Leave weeds that the model is less sure of.")
+        float, _weeds_option("0..1", "Leave weeds with a lower confidence than this.")
     ] = SprayOptions.min_confidence,
     typed_only: Annotated[
         bool,
@@ -76,7 +91,9 @@ def prescribe(
     ] = False,
     product: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A table of your products: product, weeds, dose, price."),
+        typer.Option(
+            metavar="FILE", help="A table with the columns product, weeds, dose and price."
+        ),
     ] = None,
     tank: Annotated[
         float | None,
@@ -87,25 +104,39 @@ def prescribe(
     flight: Flights = None,
     sampled: Annotated[
         bool,
-        typer.Option("--sampled", help="Estimate the weeds between spot photos. Needs --boundary."),
+        typer.Option(
+            "--sampled",
+            help="Estimate the weeds between photos that were taken far apart. It needs "
+            "--boundary.",
+        ),
     ] = False,
     terminal: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help=f"Lay out a stick for: {', '.join(terminal_names())}."),
+        typer.Option(
+            metavar="NAME",
+            help=f"Prepare a USB stick for this terminal: {', '.join(terminal_names())}.",
+        ),
     ] = None,
     units: Annotated[
-        str, typer.Option(metavar="l/ha|gal/ac", help="Of --rate, the maps and the report.")
+        str,
+        typer.Option(
+            metavar="l/ha|gal/ac",
+            help="The units of the rate, the maps and the report. Lengths stay in metres.",
+        ),
     ] = SprayOptions.units,
     max_polygons: Annotated[
         int | None,
         typer.Option(
-            help="Grow the zones until a map has no more than this. 0: no limit. "
+            help="Spray small gaps too, until a shapefile has at most this many polygons. "
+            "Give 0 for no limit. "
             f"Default: the terminal's, or {SprayOptions.max_polygons}."
         ),
     ] = None,
-    isoxml_version: Annotated[int, typer.Option(min=3, max=4, help="3 for older terminals.")] = 4,
+    isoxml_version: Annotated[
+        int, typer.Option(min=3, max=4, help="Older terminals need ISOXML version 3.")
+    ] = 4,
 ) -> None:
-    """Make spray maps from placed detections: shapefile, ISOXML, GeoJSON and a report."""
+    """Make spray maps for a sprayer's terminal, from the weeds that detect found."""
     result = spraying.prescribe(
         detections,
         boundary=boundary,

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from weedscout.scouting.trial_page import KeyTable
 
 Adviser = Annotated[str | None, typer.Option(metavar="NAME", help="Who made the report.")]
-Comments = Annotated[str | None, typer.Option(metavar="TEXT", help="Your remarks, for its top.")]
+Comments = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Remarks for the top of the report.")
+]
 
 
 def report(
@@ -35,15 +37,21 @@ def report(
         str | None,
         typer.Option(
             metavar="N|N%",
-            help="Say how much of the field has so many weeds per m², or such cover.",
+            help="Show how much of the field has at least N weeds per m², or N% weed cover.",
         ),
     ] = None,
     sown: Annotated[
         float | None,
-        typer.Option(metavar="SEEDS", help="Per hectare or acre, to hold the stand against."),
+        typer.Option(
+            metavar="SEEDS", help="The seeds sown per hectare or acre, to compare the stand with."
+        ),
     ] = None,
     units: Annotated[
-        str, typer.Option(metavar="l/ha|gal/ac", help="gal/ac gives acres, feet and inches.")
+        str,
+        typer.Option(
+            metavar="l/ha|gal/ac",
+            help="With gal/ac, the page has acres, feet and inches. The tables stay metric.",
+        ),
     ] = "l/ha",
     grower: Grower = None,
     farm: Farm = None,
@@ -53,7 +61,8 @@ def report(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="A CSV or XLSX with the columns image, plot and treatment; or plot polygons.",
+            help="A trial's plots: a CSV or XLSX file with the columns image, plot and "
+            "treatment, or their polygons.",
         ),
     ] = None,
     control: Annotated[
@@ -64,11 +73,16 @@ def report(
     ] = None,
     sprayed: Annotated[
         str | None,
-        typer.Option(metavar="DATE", help="The day of spraying. A count up to it is the baseline."),
+        typer.Option(
+            metavar="DATE",
+            help="The day of spraying. A count on or before it corrects the percent control.",
+        ),
     ] = None,
     counts: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Counts by eye, with the columns image and weeds."),
+        typer.Option(
+            metavar="FILE", help="A table of your own counts, with the columns image and weeds."
+        ),
     ] = None,
 ) -> None:
     """Write a scouting report and, with --plots, the tables and figures of a trial."""

@@ -5,6 +5,7 @@ from importlib.metadata import version
 import numpy as np
 
 from weedscout.core.sentences import counted
+from weedscout.core.version import VERSION
 from weedscout.scouting.analysis import Comparison, Response
 from weedscout.scouting.page import Page
 from weedscout.scouting.trial import CONTROLS, Trial
@@ -31,8 +32,7 @@ def _imagery(page: Page, trial: Trial) -> list[str]:
     said = [
         f"Plants were found and classed in {counted(len(wholes), 'image')} of "
         f"{counted(len(plots), 'plot')} on {counted(len(dates), 'date')} with weedscout "
-        f"{version('weedscout')}"
-        + (f" ({'; '.join(model + settings)})." if model + settings else ".")
+        f"{VERSION}" + (f" ({'; '.join(model + settings)})." if model + settings else ".")
     ]
     areas = trial.values(measured, "area_m2")
     if np.isfinite(areas).any():

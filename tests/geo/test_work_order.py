@@ -105,7 +105,7 @@ def test_products_are_read_as_people_write_them(products, text, litres_a_ha, pri
         ("a;all;-2 l/ha;", "must be one number"),
         ("a;all;30 g/ha;85", "as in '85/kg'"),
         ("a;all;2 l/ha;85/kg", "does not fit"),
-        ("a;thistle;2 l/ha;", "all, grass or broadleaf"),
+        ("a;thistle;2 l/ha;", "all, grass, broadleaf or species, but no weed .* is 'thistle'"),
         ("a;all;;", "needs a product, its weeds and its dose"),
         ("a;all;2 l/ha;\na;all;1 l/ha;", "line 3: a is listed twice"),
         ("a;all;2 l/ha;$3\nb;all;1 l/ha;4€", r"in \$ and €"),

@@ -89,10 +89,20 @@ def prescribe(
             rich_help_panel=_WHICH_WEEDS,
         ),
     ] = False,
+    species: Annotated[
+        list[str] | None,
+        _weeds_option(
+            "NAME",
+            "Also make a map for this species, by your name for it, its Latin name or its EPPO "
+            "code. Repeat it for more maps, or join names with + for one map.",
+        ),
+    ] = None,
     product: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="A table with the columns product, weeds, dose and price."
+            metavar="FILE",
+            help="A table with the columns product, weeds, dose and price. "
+            "The weeds are all, grass, broadleaf, or species.",
         ),
     ] = None,
     tank: Annotated[
@@ -158,6 +168,7 @@ def prescribe(
         max_polygons=max_polygons,
         isoxml_version=isoxml_version,
         typed_only=typed_only,
+        species=species,
         buffer=buffer,
         watercourse=watercourse,
         product=product,
@@ -176,7 +187,7 @@ def prescribe(
     table = Table("map", *(Column(each, justify="right") for each in numbers), box=box.SIMPLE_HEAD)
     for name, each in result.maps.items():
         table.add_row(
-            name,
+            printable(name, out),
             f"{each.weeds:,}",
             each.units.area_text(each.sprayed_ha),
             volume(each.litres),

@@ -141,7 +141,7 @@ class Plants:
             chances[:, 0] = np.where(code == CROP, sure, 1 - sure)
             known["probabilities"] = chances
         texts = np.ravel(columns.get("species", ()))
-        if any(names := [each if isinstance(each, str) else "" for each in texts]):
+        if any(names := [each.strip() if isinstance(each, str) else "" for each in texts]):
             sure = cells("species_confidence")
             known |= {"likely_species": names, "species_code": code, "species_probability": sure}
         return cls.of(code, **known)
@@ -331,6 +331,13 @@ class Plants:
         """The number of plants per class."""
         counts = np.bincount(self.code, minlength=len(NAMES))
         return {NAMES[code]: int(counts[code]) for code in PLANT_CODES}
+
+    def species_counts(self) -> dict[str, int]:
+        """How many plants of each species are `counted`, the commonest first."""
+        known = self.has_species
+        names, which = np.unique(self.likely_species[known], return_inverse=True)
+        counts = np.bincount(which, self.counted[known], len(names))
+        return {str(names[each]): int(counts[each]) for each in (-counts).argsort(kind="stable")}
 
     def cover(self, ground_px: float) -> dict[str, float]:
         """The share of so much ground that is under each class, from 0 to 1."""

@@ -10,7 +10,7 @@ import shapely
 
 from weedscout.geo.isoxml import task_grids, write_taskdata
 from weedscout.geo.notes import sentences
-from weedscout.geo.options import SHORT_NAMES, require_isoxml_version
+from weedscout.geo.options import require_isoxml_version
 from weedscout.geo.order_report import hectares_by_format
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.report import write_spray_report
@@ -73,7 +73,7 @@ def _write_all(
         (folder / part).mkdir()
     summary, grids = prescription.summary(), task_grids(prescription)
     for name, each in prescription.maps.items():
-        short = SHORT_NAMES[name]
+        short = prescription.file_names[name]
         write_shapefile(
             folder / "shapefile" / f"{short}.shp", each.zones.polygons, "rate", each.rates
         )

@@ -98,7 +98,8 @@ def write_taskdata(
     per_east, per_north = metres_per_degree(grid.plane.latitude)
     rate = round(prescription.options.l_ha * UNITS_PER_L_HA)
     for number, (name, sprayed) in enumerate(grids.sprayed.items(), 1):
-        task = SubElement(root, "TSK", A=f"TSK{number}", B=f"Spray {name} weeds")
+        title = f"Spray {name}" + " weeds" * (name not in prescription.options.species)
+        task = SubElement(root, "TSK", A=f"TSK{number}", B=_designator(title, "Spray"))
         # Planned; and rate 0 by default, without a position, and outside the field.
         task.attrib.update(
             C="CTR1", D="FRM1", E="PFD1", G="1", H=ZERO_ZONE, I=ZERO_ZONE, J=ZERO_ZONE
@@ -153,9 +154,7 @@ def _add_mixes(root: Element, prescription: Prescription, version: int) -> dict[
 
 def _partfield(prescription: Prescription, version: int) -> Element:
     area = round((prescription.maps["all"].field_ha + prescription.buffer_ha) * M2_PER_HA)
-    name = _designator(
-        prescription.boundary.name if prescription.boundary else None, "Surveyed field"
-    )
+    name = _designator(prescription.field_name, "Surveyed field")
     partfield = Element("PFD", A="PFD1", C=name, D=str(area), E="CTR1", F="FRM1")
     if prescription.boundary is None:
         return partfield

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from weedscout.core.sentences import listed
+from weedscout.core.sentences import counted, listed
 from weedscout.geo.boundary import Boundary
 from weedscout.geo.flights import repeated_flights
 from weedscout.geo.options import SprayOptions
@@ -140,6 +140,19 @@ def untyped_notice(untyped: int, weeds: int, left: Mapping[str, int] | None) -> 
         grass=left["grass"],
         broadleaf=left["broadleaf"],
     )
+
+
+def species_notice(name: str, file: str, named: int, unnamed: int, missed: int) -> Notice:
+    """What the map of a species risks. The `unnamed` weeds are of its type, or of none."""
+    text = "The map for {map} (file '{file}') is made from the {named} with that name"
+    if unnamed:
+        text += (
+            ". Weeds that could be the same but have no species: {unnamed:,}, of which the map "
+            "leaves {missed:,} unsprayed. Small seedlings never get a species, so walk the field "
+            "before you rely on this map"
+        )
+    values = {"named": counted(named, "weed"), "unnamed": unnamed, "missed": missed}
+    return Notice("species_map", text, map=name, file=file, **values)
 
 
 def buffer_notice(boundary: Boundary, hectares: float, weeds: int, options: SprayOptions) -> Notice:

@@ -14,11 +14,16 @@ from weedscout.geo.units import Units, units_named
 from weedscout.notices import Notice
 
 MAP_CODES = {"all": WEED_CODES, "grass": (GRASS, WEED), "broadleaf": (BROADLEAF, WEED)}
-SHORT_NAMES = {"all": "weeds", "grass": "grass", "broadleaf": "broad"}
-"""Older terminals show eight characters of a name."""
+JOINED_BY = " + "
+"""Between the species in the name of a map for several."""
 USUAL_RATE = 200
 WEEDS_IN_A_MAT = 100
 """In a square metre of its leaves, at the least."""
+
+
+def title_of(name: str) -> str:
+    """What a report calls a map."""
+    return {"all": "All weeds", "grass": "Grass", "broadleaf": "Broadleaf"}.get(name, name)
 
 
 def require_isoxml_version(version: object) -> None:
@@ -104,6 +109,8 @@ class SprayOptions:
     """The distance kept from the boundary and its holes, or from its watercourses."""
     typed_only: bool = False
     """Whether weeds of unknown type stay off the maps for grass and broadleaf."""
+    species: tuple[str, ...] = ()
+    """Further maps, each for one species or for several, as in "CIRAR + RUMCR"."""
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -128,7 +135,7 @@ class SprayOptions:
         require_between("{option.min_size}", self.min_size, 0, 50, "cm")
         require_between("{option.min_confidence}", self.min_confidence, 0, 1, "(a probability)")
         Threshold.of("threshold", self.threshold)
-        for name in MAP_CODES:
+        for name in self.map_names:
             self.threshold_of(name)
 
     @property
@@ -151,23 +158,32 @@ class SprayOptions:
         """Whether the map for all weeds is the others joined."""
         return self.grass_threshold is not None or self.broadleaf_threshold is not None
 
-    def codes_on(self, name: str) -> tuple[int, ...]:
-        """The classes of weed that a map is for."""
-        return MAP_CODES[name][:1] if self.typed_only and name != "all" else MAP_CODES[name]
+    @property
+    def map_names(self) -> tuple[str, ...]:
+        """The three that every prescription has, and those for species."""
+        return (*MAP_CODES, *self.species)
 
-    def codes_judged(self, name: str) -> tuple[int, ...]:
+    def are_on(self, name: str, weeds: Plants) -> NDArray[np.bool_]:
+        """Which weeds a map is for."""
+        if name not in MAP_CODES:
+            return weeds.has_species & np.isin(weeds.likely_species, [name, *name.split(JOINED_BY)])
+        is_typed_only = self.typed_only and name != "all"
+        return np.isin(weeds.code, MAP_CODES[name][:1] if is_typed_only else MAP_CODES[name])
+
+    def are_judged(self, name: str, weeds: Plants) -> NDArray[np.bool_]:
         """Those that its own threshold is for: with thresholds by type, what the others lack."""
         if name == "all" and self.has_thresholds_by_type:
-            return (WEED,) if self.typed_only else ()
-        return self.codes_on(name)
+            return np.asarray((weeds.code == WEED) & bool(self.typed_only))
+        return self.are_on(name, weeds)
 
     def threshold_of(self, name: str) -> Threshold | None:
         """That of a map, unless it only joins the others."""
         own = {"grass": self.grass_threshold, "broadleaf": self.broadleaf_threshold}
         if (value := own.get(name)) is not None:
             return Threshold.of(f"{name}_threshold", value)
-        return Threshold.of("threshold", self.threshold) if self.codes_judged(name) else None
+        has_own = name != "all" or self.typed_only or not self.has_thresholds_by_type
+        return Threshold.of("threshold", self.threshold) if has_own else None
 
     def thresholds(self) -> dict[str, Threshold]:
         """Those of the maps that have one."""
-        return {name: each for name in MAP_CODES if (each := self.threshold_of(name))}
+        return {name: each for name in self.map_names if (each := self.threshold_of(name))}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from weedscout.geo.isoxml import TaskGrids
-from weedscout.geo.plots import TITLES
+from weedscout.geo.options import title_of
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.terminals import Terminal
 
@@ -52,7 +52,7 @@ def _products(prescription: Prescription, hectares: Mapping[str, float], caption
     for each in order.products:
         areas = (hectares[each.map], field_ha)
         amounts, cost = map(each.amount_text, areas), [each.cost(area) for area in areas]
-        rows.append([each.name, TITLES[each.map], each.dose, *amounts, *map(money, cost)])
+        rows.append([each.name, title_of(each.map), each.dose, *amounts, *map(money, cost)])
         costs += [] if each.price is None else [cost]
     header = ["Product", "Map", "Dose", "Amount", "Blanket", "Cost", "Blanket cost"]
     if not costs:
@@ -66,13 +66,13 @@ def _products(prescription: Prescription, hectares: Mapping[str, float], caption
 
 def _fills(prescription: Prescription, hectares: Mapping[str, float], caption: str) -> TextTable:
     order, options, rows = prescription.order, prescription.options, []
-    for name in dict.fromkeys([each.map for each in order.products] or TITLES):
+    for name in dict.fromkeys([each.map for each in order.products] or prescription.maps):
         count, last = order.fills(hectares[name], options)
         full = order.hectares_a_tank(options) if count > 1 else None
         areas = [each for each in (full, last) if each is not None]
         lines = {"Spray": [options.measures.volume_text(each * options.l_ha) for each in areas]}
         lines |= {each.name: [*map(each.amount_text, areas)] for each in order.products_for(name)}
         for number, (what, amounts) in enumerate(lines.items()):
-            title, fills = ("", "") if number else (TITLES[name], f"{count:,}")
+            title, fills = ("", "") if number else (title_of(name), f"{count:,}")
             rows.append([title, what, fills, *["", *amounts][-2:]])
     return TextTable(caption, ["Map", "Of", "Fills", "A full tank", "The last fill"], rows)

@@ -14,10 +14,10 @@ from weedscout import reporting
 from weedscout.classes import NAMES, WEED, WEED_CODES
 from weedscout.geo.cells import in_metres
 from weedscout.geo.drawing import DENSITY_COLOURS, INK, UNSURVEYED, UNSURVEYED_STYLE, path_of
+from weedscout.geo.options import title_of
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.tangent_plane import Plane
 
-TITLES = {"all": "All weeds", "grass": "Grass", "broadleaf": "Broadleaf"}
 SPRAYED, LEFT, BUFFER = "#0072b2", "#f1efe8", "#b5dfc9"
 _KEYS = NAMES | {WEED: "type not known"}
 MOST_DOTS = 20_000
@@ -64,7 +64,7 @@ def estimate_maps(prescription: Prescription, name: str, plane: Plane) -> list[s
     }
     plots = []
     for title, density in zip(captions, (estimate.density, upper), strict=True):
-        axes = _field_plot(prescription, plane, f"{TITLES[name]}: {title}")
+        axes = _field_plot(prescription, plane, f"{title_of(name)}: {title}")
         style: Style = {"cmap": DENSITY_COLOURS, "norm": scale, "rasterized": True, "zorder": 2}
         mesh = axes.pcolormesh(x, y, density.clip(level / 4), **style)
         mesh.set_clip_path(_outline(prescription.field, plane), axes.transData)
@@ -81,7 +81,7 @@ def estimate_maps(prescription: Prescription, name: str, plane: Plane) -> list[s
 def zone_map(prescription: Prescription, name: str, plane: Plane) -> str:
     """The polygons of one spray map."""
     spray_map, units = prescription.maps[name], prescription.options.measures
-    axes = _field_plot(prescription, plane, f"Spray map: {TITLES[name].lower()}")
+    axes = _field_plot(prescription, plane, f"Spray map: {title_of(name)}")
     zones = in_metres(spray_map.zones.polygons[spray_map.zones.sprayed], plane)
     rings = [shapely.get_coordinates(zone) for zone in zones]
     style: Style = {"color": SPRAYED, "linewidths": 0.2, "rasterized": True, "zorder": 2}

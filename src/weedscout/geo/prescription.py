@@ -18,6 +18,7 @@ from weedscout.geo.flights import flight_names
 from weedscout.geo.options import SprayOptions
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.sampling import Samples, Validation
+from weedscout.geo.species import file_names
 from weedscout.geo.spray_map import SprayMap
 from weedscout.geo.survey import MapError, Survey
 from weedscout.geo.tangent_plane import Plane
@@ -34,7 +35,7 @@ MOST_CELLS = 25_000_000
 
 @dataclass(frozen=True, eq=False)
 class Prescription:
-    """The maps for all weeds, for grass and for broadleaf. Geometries are in WGS84."""
+    """The maps for all weeds, grass, broadleaf and any species. Geometries are in WGS84."""
 
     options: SprayOptions
     targeting: Targeting
@@ -56,6 +57,16 @@ class Prescription:
         return self.targeting.grid
 
     @cached_property
+    def file_names(self) -> dict[str, str]:
+        """What the files of each map are called, without their suffix."""
+        return file_names(self.maps)
+
+    @cached_property
+    def species(self) -> dict[str, int]:
+        """How many weeds of each species stand in the field, the commonest first."""
+        return self.weeds.species_counts()
+
+    @cached_property
     def weeds(self) -> Plants:
         """The weeds in the field, each once."""
         return self.survey.weeds[self.survey.weeds.counted & self.in_field]
@@ -75,6 +86,11 @@ class Prescription:
     def buffer_ha(self) -> float:
         """The part of the field that the buffer takes."""
         return self.grid.plane.square_metres(self.buffer.area) / M2_PER_HA
+
+    @property
+    def field_name(self) -> str | None:
+        """That of the boundary, if it has one."""
+        return self.boundary.name if self.boundary else None
 
     @property
     def has_boundary(self) -> bool:
@@ -102,6 +118,7 @@ class Prescription:
             "unsurveyed_ha": round(self.unsurveyed_ha, 6),
             "weeds": counts,
             "weeds_per_m2": {name: round(n / surveyed_m2, 4) for name, n in counts.items()},
+            "species": self.species,
             "weeds_outside_boundary": self.weeds_outside,
             "buffer_ha": round(self.buffer_ha, 6),
             "weeds_in_buffer": self.weeds_in_buffer,
@@ -113,6 +130,7 @@ class Prescription:
             "cross_validation": {name: asdict(each) for name, each in self.validations().items()},
             "maps": {
                 name: {
+                    "file": self.file_names[name],
                     "weeds": each.weeds,
                     "weeds_left": each.weeds_left,
                     "sprayed_ha": round(each.sprayed_ha, 6),
@@ -143,13 +161,23 @@ class Prescription:
             said.append(notes.unsurveyed_notice(hectares, share, len(survey.footprints), options))
         said += notes.weed_notices(survey.smallest_weed_cm, self.weeds_outside)
         if len(untyped := self.weeds[self.weeds.code == WEED]):
-            cells = self.grid.index(*self.grid.plane.to_metres(untyped.longitude, untyped.latitude))
-            missed = {
-                name: int((~each.cells.flat[cells]).sum()) for name, each in self.maps.items()
-            }
+            missed = {name: self._missed_by(name, untyped) for name in ("grass", "broadleaf")}
             kept_off = missed if options.typed_only else None
             said.append(notes.untyped_notice(len(untyped), len(self.weeds), kept_off))
+        said += map(self._species_notice, options.species)
         return [*said, *notes.map_notices(self.maps, options)]
+
+    def _species_notice(self, name: str) -> Notice:
+        weeds, known = self.weeds, self.survey.weeds
+        types = np.unique(known.code[self.options.are_on(name, known)])
+        could_be = np.isin(weeds.code, [*types, WEED]) | (not len(types) or WEED in types)
+        unnamed = weeds[could_be & ~weeds.has_species]
+        counts = self.maps[name].weeds, len(unnamed), self._missed_by(name, unnamed)
+        return notes.species_notice(name, self.file_names[name], *counts)
+
+    def _missed_by(self, name: str, weeds: Plants) -> int:
+        cells = self.grid.index(*self.grid.plane.to_metres(weeds.longitude, weeds.latitude))
+        return int((~self.maps[name].cells.flat[cells]).sum())
 
     def notes(self) -> list[str]:
         """The notices as sentences."""
@@ -159,7 +187,10 @@ class Prescription:
 def prescribe(
     survey: Survey, options: SprayOptions, boundary: Boundary | shapely.Geometry | None = None
 ) -> Prescription:
-    """Make the three maps. A `boundary` may be plain WGS84 polygons."""
+    """Make the maps. A `boundary` may be plain WGS84 polygons.
+
+    The species of the `options` are spelt as in the survey, as `species.map_for` gives them.
+    """
     if boundary is not None and not isinstance(boundary, Boundary):
         boundary = Boundary(boundary)
     targeting = _targeting(survey, options, boundary)
@@ -189,7 +220,7 @@ def prescribe(
     def spray_map(name: str, choice: Choice) -> SprayMap:
         spray = choice.cells
         zones = make_zones(grid, spray, in_field, area, options.max_polygons, unsprayed)
-        own = np.isin(weeds.code, options.codes_on(name)) & weeds.counted & inside
+        own = options.are_on(name, weeds) & weeds.counted & inside
         left = own & ~targeting.hit(choice)
         added = zones.cells & ~spray
         return SprayMap(

@@ -6,8 +6,9 @@ from pathlib import Path
 from weedscout import reporting
 from weedscout.classes import BROADLEAF, GRASS, WEED
 from weedscout.geo.isoxml import TaskGrids
+from weedscout.geo.options import title_of
 from weedscout.geo.order_report import order_tables
-from weedscout.geo.plots import TITLES, estimate_maps, weed_map, zone_map
+from weedscout.geo.plots import estimate_maps, weed_map, zone_map
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.tangent_plane import Plane
 from weedscout.geo.terminals import Terminal
@@ -22,7 +23,7 @@ def write_spray_report(
     notes: list[str],
     terminal: Terminal | None,
 ) -> None:
-    """Write the figures, the weed map and the three spray maps."""
+    """Write the figures, the weed map and the spray maps."""
     options, everything = prescription.options, prescription.maps["all"]
     units, (west, south) = options.measures, prescription.field.bounds[:2]
     plane = Plane(west, south)
@@ -32,15 +33,15 @@ def write_spray_report(
             f"ISOXML cells that hold a weed and reach over the boundary: {grids.crossing:,}. "
             f"They are {max(grids.grid.cell):.2f} m wide; the task sets rate 0 outside the field.",
         ]
-    spray_maps = [zone_map(prescription, name, plane) for name in TITLES]
-    order, boundary = prescription.order, prescription.boundary
-    field = boundary.name if boundary else None
+    maps = [weed_map(prescription, plane)]
+    maps += [zone_map(prescription, name, plane) for name in prescription.maps]
+    order = prescription.order
     blocks = [
         reporting.details(
             {
                 "Grower": order.grower,
                 "Farm": order.farm,
-                "Field": field,
+                "Field": prescription.field_name,
                 "Crop": prescription.survey.crop_name,
             }
         ),
@@ -56,8 +57,7 @@ def write_spray_report(
         *map(reporting.note, notes),
         *order_blocks(prescription, grids, terminal),
         reporting.heading("Maps"),
-        reporting.row(weed_map(prescription, plane), spray_maps[0]),
-        reporting.row(*spray_maps[1:]),
+        *(reporting.row(*maps[at : at + 2], columns=2) for at in range(0, len(maps), 2)),
         *_sampling(prescription, plane),
         reporting.heading("Spray"),
         spray_table(prescription, grids),
@@ -95,7 +95,7 @@ def spray_table(prescription: Prescription, grids: TaskGrids) -> str:
     """What each map takes in each format."""
     return reporting.table(
         ["Map", "Format", "Weeds", "Sprayed", "To mix", "Saving", "Polygons"],
-        [row for name in TITLES for row in _spray_rows(prescription, name, grids)],
+        [row for name in prescription.maps for row in _spray_rows(prescription, name, grids)],
         text_columns=2,
     )
 
@@ -120,7 +120,7 @@ def _rules(prescription: Prescription) -> list[str]:
     options = prescription.options
     thresholds = options.thresholds()
     if options.has_thresholds_by_type:
-        whose = {"all": "untyped", "grass": "grass", "broadleaf": "broadleaf"}
+        whose = {name: name for name in thresholds} | {"all": "untyped"}
         rules = [f"{whose[name]} threshold {each.text()}" for name, each in thresholds.items()]
     else:
         rules = [f"threshold {thresholds['all'].text()}"]
@@ -141,7 +141,7 @@ def _spray_rows(prescription: Prescription, name: str, grids: TaskGrids) -> list
     ]
     area, volume = each.units.area_text, each.units.volume_text
     return [
-        [TITLES[name], kind, each.weeds, area(ha), volume(ha * options.l_ha), f"{saving:.0%}", n]
+        [title_of(name), kind, each.weeds, area(ha), volume(ha * options.l_ha), f"{saving:.0%}", n]
         for kind, ha, saving, n in formats
     ]
 
@@ -154,7 +154,7 @@ def _sampling(prescription: Prescription, plane: Plane) -> list[str]:
         text = prescription.options.thresholds()[name].text
         figures = map(text, (each.mean, each.mean_error, each.flat_error, each.threshold))
         caught = f"{each.photos_over_sprayed:,} of {each.photos_over:,}"
-        rows.append([TITLES[name], f"{each.photos:,}", *figures, caught])
+        rows.append([title_of(name), f"{each.photos:,}", *figures, caught])
     heads = ["Map", "Photos", "Mean", "Error", "Error without a map", "Sprayed from"]
     shown = _decided(prescription)
     return [
@@ -171,7 +171,11 @@ def _sampling(prescription: Prescription, plane: Plane) -> list[str]:
 
 def _decided(prescription: Prescription) -> list[str]:
     """The maps whose thresholds the user chose."""
-    return ["grass", "broadleaf"] if prescription.options.has_thresholds_by_type else ["all"]
+    options = prescription.options
+    return [
+        *(["grass", "broadleaf"] if options.has_thresholds_by_type else ["all"]),
+        *options.species,
+    ]
 
 
 def _trade_table(prescription: Prescription, name: str) -> str:
@@ -187,7 +191,7 @@ def _trade_table(prescription: Prescription, name: str) -> str:
         ]
         rows.append([reporting.Cell(threshold.text()), *cells])
     margins = dict.fromkeys(f"Margin {each.margin:g} m" for each in table)
-    return reporting.table(["Threshold", *margins], rows, caption=TITLES[name])
+    return reporting.table(["Threshold", *margins], rows, caption=title_of(name))
 
 
 def _trade(prescription: Prescription) -> list[str]:
@@ -218,10 +222,13 @@ def _weed_table(prescription: Prescription) -> str:
     codes = prescription.weeds.code
     counts = {"Grass": GRASS, "Broadleaf": BROADLEAF, "Type not known": WEED}
     totals = {title: int((codes == code).sum()) for title, code in counts.items()}
+    rows = [*totals.items(), ("All", len(codes))]
+    if species := prescription.species:
+        rows += [*species.items(), ("Species not known", len(codes) - sum(species.values()))]
     surveyed = prescription.options.measures.area_text(prescription.surveyed_ha)
     surveyed_m2 = prescription.surveyed_ha * M2_PER_HA
     return reporting.table(
         ["Class", "Weeds", "Weeds per m²"],
-        [[title, n, n / surveyed_m2] for title, n in (totals | {"All": len(codes)}).items()],
+        [[title, n, n / surveyed_m2] for title, n in rows],
         caption=f"On {surveyed} of surveyed ground",
     )

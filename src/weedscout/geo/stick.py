@@ -10,7 +10,6 @@ import shapely
 
 from weedscout.geo.isoxml import TaskGrids
 from weedscout.geo.notes import crop_first
-from weedscout.geo.options import SHORT_NAMES
 from weedscout.geo.plain_paths import written_to
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.prescription import Prescription
@@ -29,9 +28,8 @@ def write_stick(
         shutil.copytree(folder / "TASKDATA", maps)
         return
     maps.mkdir(parents=True)
-    field = prescription.boundary.name if prescription.boundary else None
-    for name, short in SHORT_NAMES.items():
-        stem = maps / terminal.file_name(field, short)
+    for name, short in prescription.file_names.items():
+        stem = maps / _stems(terminal, prescription)[name]
         if terminal.format == "raster":
             _write_raster(stem, grids, name, prescription.options.l_ha)
         else:
@@ -41,8 +39,17 @@ def write_stick(
         outlines = folder / STICK_FOLDER / terminal.boundary_folder
         outlines.mkdir(parents=True)
         parts = polygons_of(prescription.field)
-        path = outlines / f"{terminal.file_name(field, 'field')}.shp"
+        path = outlines / f"{terminal.file_name(prescription.field_name, 'field')}.shp"
         write_shapefile(path, parts, "id", np.arange(1, len(parts) + 1, dtype=np.int32))
+
+
+def _stems(terminal: Terminal, prescription: Prescription) -> dict[str, str]:
+    """Where a name has room for one letter of the map's, those for species are numbered."""
+    numbers = {name: str(number) for number, name in enumerate(prescription.options.species, 1)}
+    return {
+        name: terminal.file_name(prescription.field_name, short, numbers.get(name))
+        for name, short in prescription.file_names.items()
+    }
 
 
 def write_shapefile(path: Path, polygons: np.ndarray, column: str, values: np.ndarray) -> None:
@@ -72,9 +79,15 @@ def _stick_notice(terminal: Terminal, prescription: Prescription, grids: TaskGri
     options = prescription.options
     is_grid = terminal.format != "shapefile"
     hectares = grids.hectares("all") if is_grid else prescription.maps["all"].sprayed_ha
+    files = [
+        Notice("stick_file", "the map for {map} is '{file}'", map=name, file=stem)
+        for name, stem in _stems(terminal, prescription).items()
+        if name in options.species and terminal.format != "isoxml"
+    ]
     parts = [
         "For {terminal}, copy what is in '{folder}' to the root of a stick or card.",
         "The map for all weeds takes {volume}.",
+        "On the stick, {files:, }." if files else "",
         "" if is_grid else "Choose the column 'rate' and the unit {unit}.",
         "{loading}" if terminal.loading else "",
         "Rate 0: {rate_zero} No real terminal was tried, so test it with water",
@@ -85,6 +98,7 @@ def _stick_notice(terminal: Terminal, prescription: Prescription, grids: TaskGri
         terminal.remedy,
         terminal=terminal.title,
         folder=STICK_FOLDER,
+        files=files,
         volume=options.measures.volume_text(hectares * options.l_ha),
         unit=options.measures.rate,
         loading=terminal.loading,

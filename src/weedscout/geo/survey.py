@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from weedscout.geo.surveyed_image import Footprint, SurveyedImage
 from weedscout.notices import COMMAND, Notice
 
 POINT_LAYERS = ("plants", "repeats", "patches")
-SPRAY_COLUMNS = ("class", "plant", "confidence", "area_cm2", "radius_m")
+SPRAY_COLUMNS = ("class", "plant", "confidence", "area_cm2", "radius_m", "species")
 """All that a survey holds of a plant, besides its image and its place."""
+_TRAITS = ("likely_species", "species_code", "species_probability", "green_share")
 Columns = dict[str, NDArray[Any]]
 
 
@@ -79,7 +81,7 @@ class Survey:
                 kept = (*SPRAY_COLUMNS, "longitude", "latitude")
                 slim = {name: columns[name] for name in kept if name in columns}
                 parts[layer].append(plants_in(layer, slim, index))
-        plants = Plants.concatenate([part for layer in parts.values() for part in layer])
+        plants = like_their_weeds(Plants.concatenate([*chain(*parts.values())]))
         weeds, crop = plants[plants.is_weed], plants[plants.code == CROP]
         ground = coverage.ground()
         return cls(
@@ -90,6 +92,11 @@ class Survey:
     def smallest_weed_cm(self) -> float | None:
         """The length from which weeds are promised on all of the ground, if that was recorded."""
         return max((each.smallest_weed_cm for each in self.footprints), default=None)
+
+    @cached_property
+    def species(self) -> dict[str, int]:
+        """How many weeds of each species there are, the commonest first."""
+        return self.weeds[self.weeds.has_species & ~self.weeds.patch].species_counts()
 
     @cached_property
     def covering(self) -> NDArray[np.bool_]:
@@ -150,4 +157,18 @@ def with_own_patches(plants: Plants) -> Plants:
     codes[linked[~is_alike & plants.is_weed[linked]]] = WEED
     kept = np.ones(len(plants), bool)
     kept[linked] = np.isin(wanted, keys)
-    return plants.with_columns(code=codes)[kept]
+    return like_their_weeds(plants.with_columns(code=codes)[kept])
+
+
+def like_their_weeds(plants: Plants) -> Plants:
+    """The same table, in which each patch has the species and the green share of its weed."""
+    patches = np.flatnonzero(plants.patch & (plants.id > 0))
+    if not len(patches):
+        return plants
+    keys, whole = keys_of(plants), np.flatnonzero(~plants.patch)
+    whole = whole[np.isin(keys[whole], keys[patches])]
+    whole, patches = whole[keys[whole].argsort()], patches[np.isin(keys[patches], keys[whole])]
+    source = np.arange(len(plants))
+    source[patches] = whole[keys[whole].searchsorted(keys[patches])]
+    own = plants.arrays()
+    return plants.with_columns(**{name: own[name][source] for name in _TRAITS if own[name].ndim})

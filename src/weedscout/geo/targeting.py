@@ -50,8 +50,8 @@ class Targeting:
         return self.choices(options)[name] if is_joined else self._own_choice(name, options)
 
     def choices(self, options: SprayOptions) -> dict[str, Choice]:
-        """Decide every map. That for all weeds holds both others."""
-        typed = {name: self._own_choice(name, options) for name in ("grass", "broadleaf")}
+        """Decide every map. That for all weeds holds the others."""
+        typed = {name: self._own_choice(name, options) for name in options.map_names[1:]}
         parts = list(typed.values())
         if options.threshold_of("all") is not None:
             parts.append(self._own_choice("all", options))
@@ -130,6 +130,4 @@ def worth_spraying(weeds: Plants, name: str, options: SprayOptions) -> NDArray[n
     """The weeds of a map that are large and sure enough. What is not known counts as enough."""
     small = (weeds.radius_m > 0) & (200 * weeds.radius_m < options.min_size)
     doubtful = weeds.confidence.round(3) < np.float32(options.min_confidence)
-    return np.asarray(
-        np.isin(weeds.code, options.codes_judged(name)) & (weeds.patch | ~(small | doubtful))
-    )
+    return np.asarray(options.are_judged(name, weeds) & (weeds.patch | ~(small | doubtful)))

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from weedscout.geo.options import Threshold
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.units import M2_PER_HA
@@ -30,13 +28,15 @@ def trades(prescription: Prescription, name: str = "all") -> list[Trade]:
     """For a map that has a threshold: the usual ones and margins with its own, the lowest first."""
     options, targeting = prescription.options, prescription.targeting
     own, weeds = options.thresholds()[name], targeting.weeds
-    found = weeds.counted & prescription.in_field & np.isin(weeds.code, options.codes_on(name))
+    found = weeds.counted & prescription.in_field & options.are_on(name, weeds)
     varied: dict[str, Any] = {}
     table = []
     for amount in sorted({own.amount, *(COVERS if own.by_cover else COUNTS)}):
         threshold = replace(own, amount=amount)
         for margin in sorted({options.margin, *MARGINS}):
-            varied["threshold" if name == "all" else f"{name}_threshold"] = threshold.option
+            varied[f"{name}_threshold" if name in ("grass", "broadleaf") else "threshold"] = (
+                threshold.option
+            )
             choice = targeting.choose(name, replace(options, margin=margin, **varied))
             hit = float(targeting.hit(choice)[found].mean()) if found.any() else 1.0
             hectares = float(targeting.areas[choice.cells].sum()) / M2_PER_HA

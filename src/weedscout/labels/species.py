@@ -2,6 +2,7 @@
 
 from weedscout.classes import BROADLEAF, CROP, GRASS, NO_DATA, SOIL, WEED
 from weedscout.core.crops import SPECIES
+from weedscout.core.weeds import WEEDS
 
 
 def _each(names: str) -> list[str]:
@@ -16,32 +17,9 @@ _CLASS_WORDS = {
     GRASS: "grass, grasses, grassy, nlw, narrowleaf, narrow leaf, narrow leaved, monocot",
     BROADLEAF: "broadleaf, broadleaves, broad leaf, broadleaved, broad leaved, blw, dicot",
 }
-_COMMON_NAMES = {
-    GRASS: """black grass, loose silky bent, ryegrass, barnyard grass, crabgrass,
-        johnsongrass, couch grass, quackgrass, foxtail, green foxtail, giant foxtail, wild oat,
-        annual meadow grass, annual bluegrass, brome, sedge, nutsedge, shattercane, poaceae""",
-    BROADLEAF: """charlock, cleavers, chickweed, fat hen, lambsquarters, mayweed, scentless mayweed,
-        shepherds purse, cranesbill, small flowered cranesbill, redroot pigweed, palmer amaranth,
-        waterhemp, ragweed, giant ragweed, velvetleaf, cocklebur, kochia, horseweed, purslane,
-        morning glory, field bindweed, black nightshade, wild radish, wild mustard, pigweed,
-        sicklepod, prickly sida, carpetweed, jimsonweed, creeping thistle, dandelion""",
-}
-# Their genera hold crops too.
-_LATIN_NAMES = {
-    GRASS: "avena fatua, avena sterilis, panicum capillare, panicum dichotomiflorum, "
-    "sorghum halepense",
-    BROADLEAF: "hibiscus trionum, raphanus raphanistrum, solanum nigrum",
-}
-_EPPO_CODES = {
-    GRASS: """agrre, alomy, apesv, avefa, avest, brose, brost, brote, cynda, cypes, cypro, digis,
-        digsa, echcg, echco, elein, lolmu, lolpe, lolri, panca, pandi, phami, poaan, poatr, setfa,
-        setpu, setve, setvi, sorha""",
-    BROADLEAF: """abuth, amabl, amach, amapa, amare, amata, amatu, ambel, ambtr, antar, atxpa,
-        capbp, casob, cency, cheal, chehy, cirar, conar, datst, ephhe, equar, fumof, galap,
-        gasci, gaspa, gerdi, gerpu, hibtr, ipohe, ipola, kchsc, lamam, lampu, match, matin, meran,
-        molve, myoar, paprh, polav, polco, polla, polpe, porol, rapra, rumcr, rumob, senvu, sidsp,
-        sinar, solni, sonar, sonas, sonol, steme, tarof, thlar, urtur, verhe, verpe, vioar,
-        xanst""",
+_GROUPS = {
+    GRASS: "ryegrass, crabgrass, foxtail, brome, sedge, nutsedge, shattercane, poaceae",
+    BROADLEAF: "mayweed, cranesbill, ragweed, morning glory, pigweed",
 }
 _GENERA = {
     GRASS: """agrostis, alopecurus, apera, brachiaria, bromus, cenchrus, cynodon, cyperus,
@@ -79,7 +57,7 @@ def _by_name(*tables: dict[int, str]) -> dict[str, int]:
 
 
 CLASS_WORDS = _by_name(_CLASS_WORDS)
-KNOWN = CLASS_WORDS | _by_name(_COMMON_NAMES, _LATIN_NAMES, _EPPO_CODES)
+KNOWN = CLASS_WORDS | _by_name(_GROUPS) | {name: each[1] for name, each in WEEDS.items()}
 """Class codes by name, without spaces."""
 WEED_GENERA = _by_name(_GENERA)
 CROP_SPECIES = SPECIES | {

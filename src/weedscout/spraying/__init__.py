@@ -9,9 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from weedscout.errors import WeedscoutError, require_between, require_extra, wrong_type
 from weedscout.geo import require_geo
-from weedscout.geo.options import USUAL_RATE, SprayOptions, Threshold, require_isoxml_version
+from weedscout.geo.options import (
+    MAP_CODES,
+    USUAL_RATE,
+    SprayOptions,
+    Threshold,
+    require_isoxml_version,
+)
 from weedscout.geo.terminals import Terminal
-from weedscout.geo.work_order import WorkOrder
+from weedscout.geo.work_order import Product, WorkOrder
 from weedscout.notices import Notice
 
 if TYPE_CHECKING:
@@ -45,6 +51,7 @@ def prescribe(
     max_polygons: int | None = None,
     isoxml_version: int = 4,
     typed_only: bool = False,
+    species: str | Sequence[str] | None = None,
     buffer: float = SprayOptions.buffer,
     watercourse: Any = None,
     product: str | PathLike[str] | None = None,
@@ -58,6 +65,9 @@ def prescribe(
     `plants` is a data frame with some rows of plants.csv: only those count, as the classes that
     it gives. `boundary` and `watercourse` are each a file, a GeoDataFrame, or a shapely geometry
     in WGS84. The keywords are the options of the command, with lengths in metres.
+
+    Each of `species` adds a map, by the name that the model was taught, the Latin name or the
+    EPPO code. "CIRAR + RUMCR" is one map for both. A product for a species adds its map too.
     """
     layout = None if terminal is None else Terminal.named(_text("terminal", terminal))
     usual = layout or SprayOptions
@@ -92,7 +102,6 @@ def prescribe(
     if layout:
         layout.require_boundary(boundary is not None)
     order = _order(product, tank, grower, farm)
-    order.require_room(options)
     require_geo()
     require_extra("geo", "matplotlib", "jinja2")
     from weedscout.geo import prescription
@@ -103,7 +112,12 @@ def prescribe(
     from weedscout.spraying.plan import SprayPlan
 
     survey = _survey(found, with_crop=plants is not None)
+    known = survey.species
     survey = survey if plants is None else only_plants(survey, plants)
+    options, order = _with_species(
+        options, order, _names("species", species), known | survey.species
+    )
+    order.require_room(options)
     survey = only_flights(survey, flights) if flights else survey
     outline = None if boundary is None else Boundary.given(boundary, fields, survey.ground)
     if outline is not None:
@@ -116,6 +130,29 @@ def prescribe(
             options = replace(options, direction=guidance_line(outline, has_buffer=is_ambiguous))
     made = replace(prescription.prescribe(survey, options, outline), order=order)
     return SprayPlan.of(made, terminal=terminal, isoxml_version=isoxml_version)
+
+
+def _with_species(
+    options: SprayOptions, order: WorkOrder, asked: list[str], known: dict[str, int]
+) -> tuple[SprayOptions, WorkOrder]:
+    """With a map for each species that is asked for, or that a product is for."""
+    from weedscout.geo.species import map_for
+
+    maps, products = [map_for(each, list(known)) for each in asked], list[Product]()
+    for each in order.products:
+        try:
+            name = each.map if each.map in MAP_CODES else map_for(each.map, list(known))
+        except WeedscoutError as error:
+            text = "the weeds of {product} must be all, grass, broadleaf or species, but {cause}"
+            cause = {"product": each.name, "cause": error.notice}
+            raise WeedscoutError(Notice("unknown_species", text, **cause)) from None
+        if any((other.name, other.map) == (each.name, name) for other in products):
+            text = "{product} is listed twice for {map}"
+            raise WeedscoutError(Notice("bad_product", text, product=each.name, map=name))
+        products.append(replace(each, map=name))
+        maps += [name] * (name not in MAP_CODES)
+    species = tuple(dict.fromkeys(maps))
+    return replace(options, species=species), replace(order, products=tuple(products))
 
 
 def _survey(found: Any, *, with_crop: bool) -> "Survey":

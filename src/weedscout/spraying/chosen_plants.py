@@ -30,11 +30,15 @@ def only_plants(survey: Survey, frame: Any) -> Survey:
         raise MapError(Notice("plants_unknown", text))
 
     keys, first = np.unique(keys[is_matched], return_index=True)
-    codes = np.append(chosen.code[is_matched][first], SOIL)
-    code = codes[np.where(np.isin(known_keys, keys), np.searchsorted(keys, known_keys), -1)]
+    rows = Plants.concatenate([chosen[is_matched][first], Plants.of([SOIL])])
+    rows = rows[np.where(np.isin(known_keys, keys), np.searchsorted(keys, known_keys), -1)]
     # What the user calls a weed is one, whatever the model's confidence that it was crop.
     chances = np.where(known.is_weed[:, None], known.probabilities, np.nan)
-    edited = known.with_columns(code=code, probabilities=chances)
+    edited = known.with_columns(code=rows.code, probabilities=chances)
+    if "species" in frame.columns:
+        # A species that the user left as it was must still fit the class.
+        its = np.where(rows.likely_species == known.likely_species, known.species_code, rows.code)
+        edited = edited.with_columns(likely_species=rows.likely_species, species_code=its)
     weeds = Plants.concatenate([edited, _unlinked_patches(known, edited), chosen[is_added]])
     return replace(survey, weeds=weeds[weeds.is_weed], crop=Plants.of())
 
@@ -67,8 +71,13 @@ def _plants_of(frame: Any, survey: Survey) -> Plants:
     if (strange := (image[which] < 0) & (which >= 0) & np.isfinite(longitude)).any():
         text = "{option.plants} has plants of '{image}', which is not among these results"
         raise MapError(Notice("plants_unknown", text, image=names[which[strange.argmax()]]))
+    codes = codes_of(frame["class"].astype(str).to_numpy())
+    species = frame["species"].tolist() if "species" in frame.columns else [""]
+    species = [plain_text(each).strip() if isinstance(each, str) else "" for each in species]
     return Plants.of(
-        codes_of(frame["class"].astype(str).to_numpy()),
+        codes,
+        likely_species=species if any(species) else "",
+        species_code=codes,
         id=np.nan_to_num(_numbers(frame, "plant")),
         image=image[which],
         longitude=longitude,

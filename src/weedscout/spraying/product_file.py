@@ -24,7 +24,10 @@ _PER = re.compile(r"\s*(?:/|\bper\b)\s*")
 
 
 def read_products(path: Path) -> tuple[tuple[Product, ...], str]:
-    """The products, and the currency of their prices if the file names one."""
+    """The products, and the currency of their prices if the file names one.
+
+    Weeds other than all, grass and broadleaf are species, which stay as they were typed.
+    """
     products, currencies = list[Product](), set[str]()
     try:
         rows = list(rows_of(path, "product"))
@@ -53,9 +56,7 @@ def _product(row: dict[str, str]) -> tuple[Product, str]:
     (dose, in_head), (unit, _) = _cell(row, "dose", "rate"), _cell(row, "units?")
     if not (row["product"] and weeds and dose):
         raise ValueError("each row needs a product, its weeds and its dose")
-    name = next((key for key, like in _MAPS.items() if re.fullmatch(like, weeds.lower())), None)
-    if name is None:
-        raise ValueError(f"the weeds are all, grass or broadleaf, not '{weeds}'")
+    name = next((key for key, like in _MAPS.items() if re.fullmatch(like, weeds.lower())), weeds)
 
     before, amount, after = _number(dose, "dose")
     if before or not amount:

@@ -46,11 +46,11 @@ class Terminal:
             text = "{terminal} flies the field's outline, so it needs {option.boundary}"
             raise WeedscoutError(Notice("needs_boundary", text, terminal=self.title))
 
-    def file_name(self, field: str | None, what: str) -> str:
+    def file_name(self, field: str | None, what: str, brief: str | None = None) -> str:
         """A plain name that fits. If it is cut, its end stays, where fields are often numbered."""
         letters = unicodedata.normalize("NFKD", field or "").encode("ascii", "ignore").decode()
         stem = re.sub("[^a-z0-9]", "", letters.lower()) or "field"
-        suffix = f"_{what if self.name_length > 12 else what[0]}"
+        suffix = f"_{what if self.name_length > 12 else brief or what[0]}"
         room = self.name_length - len(suffix)
         return (stem if len(stem) <= room else stem[: room - 2] + stem[-2:]) + suffix
 

@@ -1,9 +1,6 @@
-"""The trained student as one small ONNX file.
+"""The trained student as an ONNX file in floating point, for `integers.py` to make quicker."""
 
-It stays in floating point: 8-bit integers save under a third of the time, and move its logits by
-half a unit.
-"""
-
+import copy
 import io
 import warnings
 
@@ -12,6 +9,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from recipes.classifier.network import SIDE, Encoder
 from recipes.maize.finish import INFO
@@ -27,7 +25,12 @@ _WEIGHTS = torch.tensor([2, 2, 0.6, 0.1])
 class _Shipped(nn.Module):
     def __init__(self, encoder: Encoder) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder = own = copy.deepcopy(encoder).eval()
+        # No exporter folds a batch norm into the two layers whose sum it reads.
+        norm = own.norm
+        gain = norm.weight / (norm.get_buffer("running_var") + norm.eps).sqrt()
+        own.outline.weight.data *= gain.detach()[:, None, None, None]
+        own.colours, own.norm = fuse_conv_bn_eval(own.colours, norm), nn.ReLU()
 
     def forward(self, cutouts: Tensor) -> tuple[Tensor, Tensor]:
         embedding, logits = self.encoder(cutouts)
@@ -43,10 +46,10 @@ def _measures(cutouts: Tensor) -> Tensor:
 
     The student learns to ignore colour, which differs between fields. Within one it tells much.
     """
-    pixels = cutouts.float()
-    mask = pixels[..., 3].flatten(1)
-    area = mask.sum(1, keepdim=True) + 255
-    colour = (mask[:, None] @ pixels.flatten(1, 2))[:, 0, :3] / area
+    planes = cutouts.permute(0, 3, 1, 2).float().flatten(2)
+    mask = planes[:, 3:]
+    area = mask.sum(2) + 255
+    colour = (planes * mask).sum(2)[:, :3] / area
     red, green, blue = (colour + 5).log().split(1, 1)
     filled = (area / (255 * SIDE**2)).log()
     return (torch.cat([red - green, blue - green, green, filled], 1) - _USUAL) * _WEIGHTS
@@ -67,12 +70,12 @@ def exported(encoder: Encoder) -> bytes:
             dynamo=False,
         )
     model = onnx.load_from_string(file.getvalue())
-    _store_as_halves(model.graph)
+    store_as_halves(model.graph)
     helper.set_model_props(model, {"notice": NOTICE})
     return model.SerializeToString()
 
 
-def _store_as_halves(graph: onnx.GraphProto) -> None:
+def store_as_halves(graph: onnx.GraphProto) -> None:
     """That halves the file. ONNX Runtime widens the weights once, as it loads them."""
     for weights in graph.initializer:
         if weights.data_type == onnx.TensorProto.FLOAT and len(weights.dims) > 1:

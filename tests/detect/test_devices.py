@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import onnx
 import onnxruntime
 import pytest
@@ -19,11 +20,11 @@ def fake_gpu(monkeypatch):
 
     def install(device, *, starts):
         class Session(onnxruntime.InferenceSession):
-            def __init__(self, data, options, providers, **rest):
-                if not starts and providers != [PROVIDERS["cpu"]]:
+            def __init__(self, data, providers, **rest):
+                self.asked = [name for name, _ in providers]
+                if not starts and self.asked != [PROVIDERS["cpu"]]:
                     print("EP Error")
-                super().__init__(data, options, [PROVIDERS["cpu"]], **rest)
-                self.asked = providers
+                super().__init__(data, providers=[PROVIDERS["cpu"]], **rest)
 
             def get_providers(self):
                 return self.asked if starts else [PROVIDERS["cpu"]]
@@ -46,7 +47,7 @@ def test_a_missing_device_is_an_error(run, save, tmp_path, device):
 
 
 def graph_of(operator):
-    """A model file's contents, whose one node is a Mul or a QuantizeLinear."""
+    """A model file's contents, whose one node takes its input twice."""
     x, y = onnx.helper.make_tensor_value_info("x", 1, []), onnx.ValueInfoProto(name="y")
     graph = onnx.helper.make_graph([onnx.helper.make_node(operator, "xx", "y")], "g", [x], [y])
     versions = {"ir_version": 8, "opset_imports": [onnx.helper.make_opsetid("", 17)]}
@@ -67,6 +68,21 @@ def test_auto_takes_a_device_that_can_run_the_graph(fake_gpu, installed, operato
     asked = ("auto", installed, "cpu")
     used = [Network(graph_of(operator), "a", device, 1).device for device in asked]
     assert used == [chosen, installed, "cpu"]
+
+
+@pytest.mark.parametrize("device", ["cuda", "coreml"])
+def test_a_gpu_runs_the_exact_graph_of_a_file_that_holds_one(fake_gpu, device):
+    fake_gpu(device, starts=True)
+    file, exact = (onnx.load_from_string(graph_of(each)) for each in ("Mul", "Add"))
+    beside = file.training_info.add().initialization
+
+    def answer(device):
+        return Network(file.SerializeToString(), "a", device, 1).run(None, x=np.array(3, "f4"))[0]
+
+    beside.initializer.append(onnx.numpy_helper.from_array(np.ones(1), "as in format 2"))
+    assert answer(device) == 9
+    beside.CopyFrom(exact.graph)
+    assert (answer(device), answer("cpu")) == (6, 9)
 
 
 def test_what_a_device_lacks_stays_off_standard_output(fake_gpu, capsys):

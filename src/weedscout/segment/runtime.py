@@ -1,4 +1,8 @@
-"""Running an ONNX graph on a chosen device."""
+"""Running an ONNX graph on a chosen device.
+
+A CPU is quickest in 8-bit integers, which ONNX Runtime can only simulate on a GPU. So a file in
+integers may hold its graph in floating point too, as ONNX's `training_info`, and a GPU runs that.
+"""
 
 import os
 import sys
@@ -26,6 +30,11 @@ PROVIDERS = {
 _NEEDS = {
     "cuda": "an NVIDIA GPU, and onnxruntime-gpu in place of onnxruntime",
     "coreml": "ONNX Runtime on macOS",
+}
+_OPTIONS = {
+    # By default cuDNN times every algorithm anew for each size of picture and of batch.
+    "cuda": {"cudnn_conv_algo_search": "HEURISTIC"},
+    "coreml": {"ModelFormat": "MLProgram"},
 }
 _FATAL_ONLY = 4
 _QUANTISED_OPERATORS = (b"QuantizeLinear", b"DequantizeLinear", b"QLinear", b"MatMulNBits")
@@ -84,11 +93,11 @@ class Network:
         for device, provider in PROVIDERS.items():
             if asked not in ("auto", device) or provider not in installed:
                 continue
-            # CoreML takes no quantised operator, so the graph would go to and from the CPU.
+            # CoreML is slow on pictures of changing size, and may lose to the CPU's integers.
             if (asked, device) == ("auto", "coreml") and self._is_quantised():
                 continue
             try:
-                session = self._open(provider)
+                session = self._open(device)
             except Exception as error:  # ONNX Runtime's errors share no base class
                 if device == "cpu":
                     raise ModelError(f"{self.name}: not a readable ONNX model") from error
@@ -102,7 +111,7 @@ class Network:
     def _is_quantised(self) -> bool:
         return any(operator in self.data for operator in _QUANTISED_OPERATORS)
 
-    def _open(self, provider: str) -> onnxruntime.InferenceSession:
+    def _open(self, device: str) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = self.threads or usable_cores()
@@ -110,16 +119,30 @@ class Network:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # Its plan for each size of picture takes a third more memory, and saves no time.
         options.enable_mem_pattern = False
+        providers = [(PROVIDERS[device], _OPTIONS.get(device, {}))]
         start = partial(
-            onnxruntime.InferenceSession, self.data, options, [provider], enable_fallback=False
+            onnxruntime.InferenceSession,
+            sess_options=options,
+            providers=providers,
+            enable_fallback=False,
         )
-        if provider == PROVIDERS["cpu"]:
-            return start()
+        if device == "cpu":
+            return start(self.data)
         # ONNX Runtime prints what a device lacks, and standard output may carry JSON lines.
         with _redirecting, redirect_stdout(sys.stderr):
-            if provider == PROVIDERS["cuda"]:
+            if device == "cuda":
                 onnxruntime.preload_dlls()
-            return start()
+            return start(in_floating_point(self.data))
+
+
+def in_floating_point(data: bytes) -> bytes:
+    """A file whose graph is the exact one that it holds beside its own, if it holds one."""
+    import onnx
+
+    model = onnx.load_from_string(data)
+    if model.training_info and (exact := model.training_info.pop().initialization).node:
+        model.graph.CopyFrom(exact)
+    return bytes(model.SerializeToString())
 
 
 def _brief(error: Exception) -> str:

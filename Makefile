@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-windows lint bench picture
+.PHONY: demo test test-windows lint docs bench picture check-install check-floors check-pi
 
 demo: $(VENV)/.light-installed
 	$(BIN)/weedscout demo
@@ -12,7 +12,7 @@ demo: $(VENV)/.light-installed
 test: $(VENV)/.dev-installed tests/geo/node_modules
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-# Windows' Python and wheels under Wine. It needs wine and micromamba: see docs/windows-and-macos.md.
+# Windows' Python and wheels under Wine. It needs wine, binutils and micromamba.
 WINDOWS ?= .venv-windows
 TESTS ?= tests/geo/test_lost_work.py tests/geo/test_commands.py \
 	$(addprefix tests/detect/test_,windows.py full_disk.py output_folder.py resume.py command.py) \
@@ -33,6 +33,16 @@ lint: $(VENV)/.dev-installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.dev-installed
+	$(BIN)/mkdocs build
+
+# Each of these installs weedscout afresh, in a temporary folder.
+check-install:
+	bash .ci/check-install
+
+check-floors check-pi: $(VENV)/.dev-installed
+	VENV=$(VENV) bash .ci/$@
 
 bench: $(VENV)/.dev-installed
 	$(BIN)/python -m benchmarks all

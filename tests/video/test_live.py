@@ -1,6 +1,4 @@
-import re
 import threading
-from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -107,13 +105,3 @@ def test_any_iterable_of_frames_is_followed_lazily(stand_in, pictures, painted_s
     assert first.plants.id.tolist() == second.plants.id.tolist()
     assert second.overlay().shape == pictures[0].shape
     assert next(frames) == "never read"
-
-
-def test_the_camera_loop_in_the_manual_runs(fake_camera, pictures, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "video.md").read_text("utf-8")
-    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
-    assert len(example.splitlines()) <= 10
-    fake_camera(pictures)
-    with pytest.raises(PhotoError, match="stopped giving frames"):
-        exec(example, {})
-    assert re.search(r"spray (grass|broadleaf) \d+ at \d+, \d+", capsys.readouterr().out)

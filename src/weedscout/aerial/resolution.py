@@ -11,7 +11,7 @@ from weedscout.segment.segmenter import WorkingScale
 LEAST_PX, AMPLE_PX = 10, 20
 """The length from which most weeds are found, and that beyond which hardly more are.
 
-Measured by benchmarks/weed_size.py; docs/drone.md has the curve.
+Measured by benchmarks/weed_size.py; docs/accuracy.md has the curve.
 """
 LARGEST_CM = 30
 

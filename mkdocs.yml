@@ -28,6 +28,8 @@ plugins:
         python:
           paths: [src]
           options:
+            docstring_options: { warn_missing_types: false }
+            docstring_section_style: list
             heading_level: 3
             members_order: source
             merge_init_into_class: true

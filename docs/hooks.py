@@ -42,8 +42,7 @@ def _row(option):
     if option.param_type_name == "argument":
         usage = option.metavar or option.name.upper()
     else:
-        value = option.metavar or "|".join(getattr(option.type, "choices", ()))
-        usage = f"{', '.join(option.opts + option.secondary_opts)} {value}".strip()
+        usage = f"{', '.join(option.opts + option.secondary_opts)} {option.metavar or ''}".strip()
     meaning = html.escape(option.help, quote=False)
     if option.required:
         meaning += " Required."

@@ -44,7 +44,11 @@ class TaughtByRows:
 def teach_from_rows(
     model: Model, photos: Iterable[str | Path], *, seed: int = 0, progress: Progress = silent
 ) -> TaughtByRows:
-    """A copy of a pixel model that knows the crop of some photos or folders without their rows."""
+    """Learn a crop from unlabelled photos or folders that show its rows.
+
+    The result's `model` knows that crop also in pictures without rows. Up to 180 photos are read,
+    until 60 have shown rows.
+    """
     model, rng = teachable(model), np.random.default_rng(seed)
     paths, classifier = [each.path for each in find_inputs(photos)], model.classifier
     order = rng.permutation(len(paths))[:_MOST_TRIED]

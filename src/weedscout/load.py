@@ -11,7 +11,10 @@ from weedscout.segment.runtime import Network
 def load_model(
     path: str | Path | None = None, *, device: str = "auto", threads: int | None = None
 ) -> Model:
-    """Load a model file, or by name a maize model: "bundled", the default, or "fast"."""
+    """Load a model from its file. The names "bundled", the default, and "fast" need no file.
+
+    `device` is "auto", "cpu", "cuda" or "coreml". `threads` is one for each core unless given.
+    """
     file = Path(path or BUNDLED)
     if not file.is_file():
         file = {"bundled": BUNDLED, "fast": FAST}.get(str(file), file)

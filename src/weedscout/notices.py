@@ -14,9 +14,10 @@ from typing import Any
 
 @dataclass(frozen=True, init=False)
 class Notice:
-    """Code tells notices apart by their `kind`, and never by their words.
+    """A note or an error. `str()` gives its sentence, and `values` the figures and names in it.
 
-    Values are JSON values or other notices. Users' own text is always a value, so it stays text.
+    Tell notices apart by their `kind`, and never by their words. Values are JSON values or other
+    notices. Users' own text is always a value, so it stays text.
     """
 
     kind: str

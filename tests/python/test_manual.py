@@ -100,6 +100,6 @@ def test_every_column_of_the_results_is_explained(stand_in, mosaic):
 
 
 def test_the_api_reference_has_every_public_name():
-    names = re.findall(r"::: weedscout\.(\w+)", PAGES["api.md"])
+    names = re.findall(r"::: weedscout\.(\w+)\n", PAGES["api.md"])
     assert {*names, "__version__"} == {*weedscout.__all__, "Report", "SprayPlan"}
     assert all(getattr(weedscout, name).__name__ == name for name in names)

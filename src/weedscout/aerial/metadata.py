@@ -1,4 +1,8 @@
-"""What a photo records about its place and its camera, in EXIF and in drone makers' XMP."""
+"""What a photo records about its place and its camera, in EXIF and in drone makers' XMP.
+
+The tags follow Parrot's "Embedded Photo Metadata", Skydio's and Pix4D's lists, and the readers of
+OpenDroneMap and OpenAthena. Only DJI's have been tried on real photos.
+"""
 
 import math
 from contextlib import suppress

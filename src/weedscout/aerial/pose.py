@@ -31,10 +31,10 @@ FLAT_PITCH = Notice(
     least=-FLATTEST_PITCH,
 )
 MIRRORED = Notice("mirrored", "the photo has been mirrored", "use the original")
-NO_FLIGHT_YAW = Notice("no_flight_yaw", "no flight yaw is recorded", _GIVE_HEADING)
+NO_FLIGHT_YAW = Notice("no_flight_yaw", "the drone's own heading is not recorded", _GIVE_HEADING)
 YAWS_DISAGREE = Notice(
     "yaws_disagree",
-    "the gimbal's yaw disagrees with the drone's",
+    "the camera's recorded heading disagrees with the drone's",
     "give {option.heading:flight}, {option.heading:gimbal} or {option.heading:DEGREES}",
 )
 

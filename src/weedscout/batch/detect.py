@@ -48,9 +48,12 @@ def detect_files(
     on_frame: OnFrame | None = None,
     on_stall: OnStall | None = None,
 ) -> RunReport:
-    """Detect the plants in photos, folders, orthomosaics, videos and cameras, into `output`.
+    """Do what the command `detect` does, writing into the folder `output` as it goes.
 
-    An input that cannot be used becomes an outcome with an error, and the others still finish.
+    The keywords mean what they do for `weedscout.detect`. `placing` holds the camera's height and
+    angles, and `on_outcome` is called as each input is written.
+
+    An input that cannot be used is among the result's `failures`, and the others still finish.
     Called again after an interruption, it resumes from the photos and tiles that were finished.
     """
     require_sensitivity(sensitivity)

@@ -30,12 +30,10 @@ HIDDEN_ROWS = Notice(
     "its vegetation is too dense to show rows, and all of it was taken as the crop",
     "give {option.crop:none} if it is to be sprayed",
 )
-NO_ROWS = Notice(
-    "crop_no_rows", "it shows no usable rows, so the model alone called crop and weed", _TEACH
-)
+NO_ROWS = Notice("crop_no_rows", "it shows no usable rows, so the crop could not be learnt", _TEACH)
 NO_CLEAR_ROWS = Notice(
     "crop_no_clear_rows",
-    "it shows no usable rows, so its crop was told mainly by resembling plants that line up",
+    "it shows no clear rows, so plants that resemble those in other rows were taken as the crop",
 )
 WEEDY_ROWS = Notice(
     "crop_weedy_rows",

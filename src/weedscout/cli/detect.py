@@ -71,7 +71,7 @@ def detect(
     ] = None,
     export: Annotated[
         list[LabelFormat] | None,
-        typer.Option(help="Also write the photos and their plants in this label format."),
+        typer.Option(help="Also write the photos and their plants as coco or yolo labels."),
     ] = None,
     json_lines: Annotated[
         bool, typer.Option("--json", help="Print a line of JSON for each frame of a video.")

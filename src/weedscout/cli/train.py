@@ -61,7 +61,7 @@ def train(
     encoder: Annotated[
         Encoder,
         typer.Option(
-            help="The network that tells species apart. The large one is downloaded once, and "
+            help="The network for species: large or bundled. The large one is downloaded once, and "
             "names more plants."
         ),
     ] = Encoder.large,

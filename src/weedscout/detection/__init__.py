@@ -54,15 +54,31 @@ def detect(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Found:
-    """Find and class the plants in photos, folders, orthomosaics, videos, PIL images and arrays.
-
-    `source` is one of these, or any iterable of them. Arrays are RGB uint8.
-    `model` is a loaded model, the path of its file, or "fast". The keywords are the options of the
-    command: `smallest_weed` is in centimetres, `focal_length` in millimetres for 35 mm film, other
-    lengths are in metres, and angles in degrees. `progress` is called with (stage, done, total).
+    """Find the plants in some pictures, and call each crop or weed. Nothing is written yet.
 
     If no input can be used, this raises the error of the first. Otherwise those that fail are in
     the result's `errors`, and a `FailedInputWarning` names them.
+
+    Args:
+        source: A path to a photo, folder, orthomosaic or video, a PIL image, an RGB uint8 array of
+            shape (height, width, 3 or 4), or an iterable of these. Give an orthomosaic by its path.
+            A picture without a file name is called `image-0`, `image-1` and so on.
+        model: A loaded model, the path of its file, or "fast". None is the bundled model.
+        crop: The crop's name, "rows" for any crop in rows, or "none" for a fallow.
+        sensitivity: A plant is a weed if its probability of being the crop is lower than this.
+        smallest_weed: The length in cm of the smallest weeds that matter.
+        photo_width: The metres of ground from a photo's left edge to its right.
+        row_spacing: The metres between the crop's rows, which give photos a scale.
+        height: The camera's metres above the ground, in place of what the photos record.
+        take_off: How many metres above the field the drone took off.
+        heading: Where the photos' top edge points, in degrees clockwise from north.
+        pitch: The camera's tilt in degrees, where -90 is straight down.
+        focal_length: The 35 mm equivalent focal length, in millimetres.
+        bands: The order of the bands, such as "bgr" or "nir,red,green,blue".
+        device: "auto", "cpu", "cuda" or "coreml", for a model that is not loaded yet.
+        threads: How many CPU threads such a model uses.
+        scheduler: The address of a Dask scheduler, whose workers must see the files.
+        progress: A function that is called with the stage, how much is done, and the total.
     """
     sensitivity = _number("sensitivity", sensitivity)
     require_sensitivity(sensitivity)

@@ -38,7 +38,11 @@ _PASSED_OVER = Notice("passed_over", "it was passed over", "give a video by its 
 
 
 class Found:
-    """The plants of a run. It holds a `FoundImage` for each input, by position and by name."""
+    """What `detect` found: a `FoundImage` for each input, as in `found[0]` or `found["a.jpg"]`.
+
+    It keeps the network's results, and a copy of each array, in the system's temporary folder
+    until it is deleted. It cannot be pickled.
+    """
 
     def __init__(self, images: Sequence[FoundImage], run: Run, passed_over: Sequence[Path]) -> None:
         if not any(each.outcome.counts for each in images):
@@ -104,7 +108,10 @@ class Found:
         return self._run.pictures.taught_model()
 
     def to_pandas(self, table: Table = "plants") -> "DataFrame":
-        """What the command writes as plants.csv, summary.csv, rows.csv or gaps.csv."""
+        """The table "plants", "summary", "rows" or "gaps", with the columns of its CSV file.
+
+        A plant that several images show has a line for each of them.
+        """
         _require_table(table, get_args(Table))
         if table == "plants":
             return tables.plants(self._images, columns_of_plants(self._run.tasks))
@@ -117,7 +124,10 @@ class Found:
     def to_geopandas(
         self, table: PlacedTable = "plants", *, outlines: bool = False
     ) -> "GeoDataFrame":
-        """The same in WGS84: plants as points or `outlines`, and rows and gaps as lines."""
+        """The table "plants", "rows" or "gaps" in WGS84.
+
+        Plants are points, or polygons with `outlines`. One without a place has no geometry.
+        """
         _require_table(table, get_args(PlacedTable))
         self._require_place()
         if table == "plants":
@@ -125,11 +135,11 @@ class Found:
         return tables.placed_stand(self._images, table)
 
     def to_supervision(self, *, masks: bool = True) -> "Detections":
-        """Those of its only input: see `FoundImage.to_supervision`."""
+        """`FoundImage.to_supervision`, for a result of one input."""
         return self._only("to_supervision").to_supervision(masks=masks)
 
     def scene(self) -> Scene:
-        """That of its only input: see `FoundImage.scene`."""
+        """`FoundImage.scene`, for a result of one input."""
         return self._only("scene").scene()
 
     def write(
@@ -139,7 +149,10 @@ class Found:
         export: Export | Sequence[Export] = (),
         progress: Progress = silent,
     ) -> RunReport:
-        """Write what the command does into a folder. The network runs again only on videos."""
+        """Write the command's folder of results. `export` adds labels as "coco" or "yolo".
+
+        The network runs again only on videos.
+        """
         if not isinstance(folder, str | PathLike):
             raise wrong_type("folder", "a path", folder)
         exports = [export] if isinstance(export, str) else list(export)

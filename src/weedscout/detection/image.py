@@ -40,7 +40,10 @@ _VIDEO = Notice(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FoundImage:
-    """A photo, an orthomosaic or a video. One that failed raises its error if asked for figures."""
+    """One input of a result: a photo, an orthomosaic or a video.
+
+    If it failed, asking for its figures raises its `error`.
+    """
 
     outcome: Outcome
     """As `detect_files` gives it: with its `density` and its `stand`."""
@@ -77,7 +80,7 @@ class FoundImage:
 
     @property
     def name(self) -> str:
-        """As in the column `image`."""
+        """Its name in the tables' column `image`."""
         return self.task.input.label
 
     @property
@@ -106,7 +109,10 @@ class FoundImage:
         return dict(self.outcome.cover)
 
     def scene(self) -> Scene:
-        """With its mask and its overlay. Each call reads the picture again."""
+        """Its plants with their pixels. Each call reads the picture again.
+
+        An orthomosaic's `mask` takes a byte for each of its pixels.
+        """
         if self._mosaic is not None:
             return self._mosaic.whole()
         scene = self._blank_scene()
@@ -129,7 +135,11 @@ class FoundImage:
         return draw_overlay(resize_rgb(seen.overview, size), codes, *mosaic.strokes())
 
     def to_supervision(self, *, masks: bool = True) -> "Detections":
-        """The plants of its table with boxes and compact masks, in the picture's own pixels."""
+        """Its plants as supervision's `Detections`, in the picture's own pixels.
+
+        `class_id` is the class code, and `data` has the other columns of the table. The masks are
+        compact ones, which end at 32,768 pixels a side: beyond that, pass `masks=False`.
+        """
         picture, (runs, grid) = self._require_picture(), self._pixels()
         everything = partial(runs, Window(0, 0, *grid)) if masks else None
         columns = (picture.placed or picture.census).columns()

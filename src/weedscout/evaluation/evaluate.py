@@ -85,9 +85,10 @@ def score_model(
     crop: Crop = "maize",
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """A model's scores on samples, with weeds found and crop hit at each sensitivity in `curve`.
+    """Score a model on the `samples` of a labelled set. The keys are those of metrics.json.
 
-    With `mm_per_px`, photos are read as imagery of known scale is, and weeds are given per m².
+    `curve` adds the weeds found and the crop hit at further sensitivities. With `mm_per_px`, photos
+    are read as imagery of known scale is, and weeds are given per m².
     """
     result = FolderResult(Measures(sensitivity, curve))
     _measure(model, samples, result, mm_per_px, crop, partial(progress, "Scoring"))

@@ -1,4 +1,13 @@
-"""Sampled flights: the density between photos, by Gaussian-process regression (kriging)."""
+"""Sampled flights: the density between photos, by Gaussian-process regression (kriging).
+
+1. Each photo gives a density, by count or by cover. Photos that overlap are one sample.
+2. A Gaussian process is fitted to the logarithm of the densities.
+3. Ground is sprayed where a photo taken there would reach the threshold with a `CHANCE` of 20%.
+4. Each photo is then left out, and predicted from the others. If that leaves too many of the
+   weedy photos unsprayed, the chance is lowered until it does not. So photos that are too far
+   apart cost saving, and not control.
+5. The ground of failed photos is sprayed too, and so is ground far from any photo.
+"""
 
 import math
 import warnings

@@ -15,7 +15,7 @@ from weedscout.geo.zones import Zones
 
 @dataclass(frozen=True, eq=False)
 class SprayMap:
-    """Where one herbicide goes."""
+    """Where one herbicide goes. It sprays `sprayed_ha` of the `field_ha`, for so many `weeds`."""
 
     rate: float
     units: Units

@@ -1,4 +1,10 @@
-"""Telling from its pixels that imagery is not true colour, and would give wrong plants."""
+"""Telling from its pixels that imagery is not true colour, and would give wrong plants.
+
+Greyscale has no colour at all, and in tinted monochrome brightness alone decides the colour.
+Infrared shows red or violet plants. Swapped red and blue show blue soil under blue-green plants,
+and other orders show orange or blue plants and no green ones. Swapped bands over grey soil or
+with few plants can pass for true colour, and so can a tinted JPEG of low quality.
+"""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -28,9 +28,10 @@ _COPY_ENDING = re.compile(r"(\.rf\.[0-9A-Za-z]+)?(__r\d+)?$")
 def read_dataset(
     folder: str | Path, classes: Mapping[str, str] | None = None, *, progress: Progress = silent
 ) -> DataSet:
-    """Recognise a folder's format and check all its labels. No pixels are kept in memory.
+    """Read a folder of labelled photos in any known format, and check all its labels.
 
-    `classes` maps label names to crop, grass, broadleaf, weed, soil or ignore.
+    `classes` maps label names to crop, grass, broadleaf, weed, soil or ignore. Each of the result's
+    `samples` has a `photo`, and a `mask()` of class codes that is decoded or drawn at each call.
     """
     listing = Listing(Path(folder))
     reading = FolderReading(listing, Pairing(listing), classes or {})

@@ -22,7 +22,11 @@ STALLED = "the camera has stalled"
 
 @dataclass(frozen=True, eq=False)
 class TrackedFrame:
-    """`plants` has each plant's lasting id and settled class; `scene` is this frame on its own."""
+    """One frame from a `Tracker`.
+
+    Its `plants` keep their ids from frame to frame, and are classed by all the frames so far.
+    `guidance` is what a machine acts on, and `scene` is this frame on its own.
+    """
 
     index: int
     time_s: float

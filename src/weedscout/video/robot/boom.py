@@ -34,15 +34,15 @@ class Boom:
 
     nozzles: int
     width: float
-    """Of the ground that they cover together, each an equal strip."""
+    """The ground that they cover together. Each sprays an equal strip of it."""
     distance: float
-    """Behind the origin."""
+    """How far behind the origin the spray lands."""
     offset: float = 0
-    """Of its middle, to the left of the origin."""
+    """How far left of the origin its middle is."""
     latency: float = 0
     """Seconds from exposure to the frame's arrival, plus those from a command to wet leaves."""
     margin: float = 0.02
-    """Sprayed on every side of a weed."""
+    """How far it sprays on every side of a weed."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.nozzles, Integral) or not 1 <= self.nozzles <= _MOST_NOZZLES:

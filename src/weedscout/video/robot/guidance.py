@@ -18,7 +18,12 @@ Status = Literal["stalled", "unjudged", "lost", "astray", "doubt", "late", "part
 
 @dataclass(frozen=True, eq=False)
 class Guidance:
-    """Lengths are in `view.unit`: millimetres with a mount, and otherwise pixels."""
+    """What one frame tells a controller. Lengths are millimetres with a mount, and else pixels.
+
+    `velocity` has `ahead`, `left` and `turn`, each per second. A row has a lasting `number`, an
+    `offset` and a `heading`, and is kept for one frame's length after it was last found. A pulse
+    has a `nozzle`, `open_s` and `close_s`.
+    """
 
     status: Status
     view: View

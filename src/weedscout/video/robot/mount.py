@@ -22,7 +22,10 @@ _MOST_MISFIT = 0.03
 
 @dataclass(frozen=True)
 class Mount:
-    """A camera by its pose and one kind of focal length. The origin is the ground below it."""
+    """Where a camera sits on a machine. The origin is the ground below it.
+
+    Give either `focal_length` or `focal_px`.
+    """
 
     height: float
     """Metres above the ground."""
@@ -54,7 +57,7 @@ class Mount:
 
 @dataclass(frozen=True)
 class Overhead:
-    """A camera that looks straight down at so many metres of ground, from left to right."""
+    """A camera that looks straight down, and sees `width` metres of ground from left to right."""
 
     width: float
     heading: float = 0

@@ -249,3 +249,78 @@ def test_what_cannot_be_followed_or_kept_from_is_refused(survey, drawn, site):
         with pytest.raises(WeedscoutError) as refused:
             prescribe(survey, None, boundary, **options)
         assert refused.value.notice.kind == kind
+
+
+def test_products_may_be_given_as_rows(survey):
+    rows = [{"Product": "A", "weeds": "grass", "dose": 2, "unit": "L/ha", "price": None}]
+    plan = prescribe(survey, product=rows, terminal="john-deere", **COARSE)
+    assert plan.mix_tables()[0].rows[0][:4] == ["A", "Grass", "2 L/ha", "600 mL"]
+    with pytest.raises(WeedscoutError, match=r"^A: the dose '2' needs a unit"):
+        prescribe(survey, product=[rows[0] | {"unit": None}])
+
+
+@settings(max_examples=12)
+@given(
+    seed=st.integers(0, 10_000),
+    direction=st.sampled_from([0, 33.3]),
+    limit=st.sampled_from([0, 25]),
+    buffer=st.sampled_from([None, 0, 0.5]),
+)
+def test_drawn_zones_are_kept_in_every_format(random_field, seed, direction, limit, buffer):
+    """A buffer of None stands for no boundary."""
+    site, boundary, ground, weeds = random_field(seed, size=20)
+    middle, rng = ground.representative_point(), np.random.default_rng(seed)
+    always = middle.buffer(4, quad_segs=2)
+    strip = shapely.LineString(np.add(middle.coords, [(0, 0), rng.normal(0, 15, 2)]))
+    never = strip.buffer(0.7, quad_segs=1)
+    options = {"direction": direction, "max_polygons": limit, "cell": 3, "margin": 1}
+    options |= {} if buffer is None else {"boundary": site.degrees(boundary), "buffer": buffer}
+    drawn = {"always_spray": site.degrees(always), "never_spray": site.degrees(never)}
+    plan = prescribe(site.survey(ground, weeds), **drawn, **options)
+    assert not shapely.intersects(never, sprayed_shapes(plan, site)).any()
+
+    allowed = site.metres(plan.field)
+    for each in plan.maps.values():
+        polygons = site.metres(each.zones.polygons)
+        assert shapely.is_valid(each.zones.polygons).all() and len(polygons) <= (limit or np.inf)
+        sprayed = shapely.union_all(polygons[each.zones.sprayed]).buffer(0.005)
+        assert sprayed.contains(always & allowed)
+        assert (sprayed & never).area < 0.01 * never.length
+        if buffer is not None:
+            assert shapely.area(polygons).sum() == pytest.approx(boundary.area, abs=0.02)
+    points = shapely.points(weeds[:, :2])
+    inside = shapely.contains(boundary, points) | (buffer is None)
+    spared = plan.weeds_never_sprayed + plan.weeds_in_buffer
+    assert spared >= (inside & shapely.contains(never, points)).sum()
+    assert plan.weeds_outside == (~inside).sum()
+
+
+def test_drawn_zones_reach_the_files_and_the_report(site, drawn, tmp_path):
+    survey = site.survey(HECTARE, [(15, 15, GRASS), (85, 85, GRASS)])
+    always = drawn(headland=shapely.box(90, 0, 110, 10), neighbour=shapely.box(200, 0, 210, 10))
+    never = drawn(pond=shapely.box(10, 10, 20, 20))
+    plan = prescribe(survey, always_spray=always, never_spray=never, **COARSE)
+    summary = plan.write(tmp_path / "maps")
+    figures = [summary[f"{name}_spray_ha"] for name in ("always", "never")]
+    assert figures == pytest.approx([0.02, 0.01], rel=0.01)
+    assert (summary["weeds_never_sprayed"], summary["weeds"]["grass"]) == (1, 1)
+    assert plan.maps["broadleaf"].sprayed_ha == pytest.approx(0.02, rel=0.01)
+    page = (tmp_path / "maps/report.html").read_text("utf-8")
+    assert "and 1 weed, which" in page and "Another 100.0 m² of them lies outside" in page
+
+    again = {f"{x}_spray": tmp_path / f"maps/drawn/{x}-spray.geojson" for x in ("always", "never")}
+    assert prescribe(survey, **again, **COARSE).summary() == plan.summary()
+
+
+@pytest.mark.parametrize(
+    ("shape", "kind"),
+    [
+        (shapely.LineString([(0, 0), (50, 50)]), "open_zone"),
+        (shapely.box(4000, 0, 4010, 10), "no_zone"),
+        (HECTARE.buffer(1), "all_never"),
+    ],
+)
+def test_a_zone_that_cannot_be_meant_is_refused(survey, drawn, shape, kind):
+    with pytest.raises(WeedscoutError) as refusal:
+        prescribe(survey, never_spray=drawn(zone=shape))
+    assert refusal.value.notice.kind == kind

@@ -62,6 +62,18 @@ def prescribe(
             help="Keep the buffer from these lines or polygons, and not from the boundary.",
         ),
     ] = None,
+    always_spray: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Spray these polygons on every map, whatever was found in them."
+        ),
+    ] = None,
+    never_spray: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Spray nothing in these polygons, such as a pond or a trial strip."
+        ),
+    ] = None,
     threshold: Annotated[
         str,
         _weeds_option(
@@ -171,6 +183,8 @@ def prescribe(
         species=species,
         buffer=buffer,
         watercourse=watercourse,
+        always_spray=always_spray,
+        never_spray=never_spray,
         product=product,
         tank=tank,
         grower=grower,

@@ -47,13 +47,7 @@ class Boundary:
 
     def beside(self, watercourse: object) -> "Boundary":
         """With the lines and polygons of a file, a GeoDataFrame or a shapely geometry."""
-        if isinstance(watercourse, str | PathLike):
-            features = read_drawn(Path(watercourse))
-        else:
-            features = features_in(_shapes("watercourse", watercourse), "the watercourse")
-        shapes = [
-            shape for each in features for shape in [x.shape for x in each.lines] or each.parts
-        ]
+        shapes = [shape for each in drawn_in("watercourse", watercourse) for shape in each.shapes]
         if not shapely.dwithin(shapes, self.outline, NEARBY_DEGREES).any():
             text = "{option.watercourse} holds no line or polygon near the field"
             raise MapError(Notice("no_watercourse", text))
@@ -137,6 +131,13 @@ def read_boundary(
 ) -> shapely.Geometry:
     """Just the WGS84 polygons of `Boundary.read`."""
     return Boundary.read(path, fields, surveyed).outline
+
+
+def drawn_in(option: str, given: object) -> list[Feature]:
+    """The features of a file, a GeoDataFrame or a shapely geometry, given for some keyword."""
+    if isinstance(given, str | PathLike):
+        return read_drawn(Path(given))
+    return features_in(_shapes(option, given), option)
 
 
 def _shapes(name: str, given: object) -> object:

@@ -75,6 +75,11 @@ class Feature:
     is_twisted: bool
     """Whether an outline crosses itself, as when two corners are swapped."""
 
+    @property
+    def shapes(self) -> list[shapely.Geometry]:
+        """As it was drawn: a closed line is a line, and not the ground inside it."""
+        return [each.shape for each in self.lines] or self.parts
+
 
 def read_features(path: Path) -> list[Feature]:
     """The features that enclose any ground. The parts of one may overlap."""

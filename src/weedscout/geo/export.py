@@ -52,7 +52,7 @@ def write_prescription(
     layout = None if terminal is None else Terminal.named(terminal)
     with prescription_folder(folder) if isinstance(folder, Path) else nullcontext(folder) as maps:
         draft = maps.drafts
-        bounds = shapely.total_bounds([prescription.field, prescription.buffer])
+        bounds = shapely.total_bounds([prescription.field, prescription.buffer, prescription.never])
         maps.sources.add(fingerprint(bounds.round(5).tolist()))
         summary = _write_all(prescription, draft, isoxml_version, layout, wording)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
@@ -81,6 +81,10 @@ def _write_all(
         (folder / "geojson" / f"{short}.geojson").write_text(geojson)
         litres = grids.hectares(name) * prescription.options.l_ha
         summary["maps"][name]["isoxml_litres"] = round(litres, 3)
+    for name, zones in vars(prescription.drawn).items():
+        if not zones.is_empty:
+            (folder / "drawn").mkdir(exist_ok=True)
+            (folder / "drawn" / f"{name}-spray.geojson").write_text(shapely.to_geojson(zones))
     order, field_ha = prescription.order, prescription.maps["all"].field_ha
     summary |= {"grower": order.grower, "farm": order.farm, "currency": order.currency or None}
     summary["plans"] = {

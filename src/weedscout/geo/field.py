@@ -1,12 +1,12 @@
 """The ground that a prescription covers, and the part of it that nobody looked at."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
-from weedscout.geo.cells import grown, in_metres, offset, within
+from weedscout.geo.cells import HAIR_M, grown, in_metres, offset, within
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.survey import MapError, Missed, Survey
 from weedscout.geo.tangent_plane import Plane
@@ -32,8 +32,12 @@ class Field:
     unsurveyed: shapely.Geometry
     buffer: shapely.Geometry = NOTHING
     """The part of the field that must not be sprayed. It is not in `outline`."""
+    never: shapely.Geometry = NOTHING
+    """Likewise, the rest of the field that lies in zones never to be sprayed."""
     forbidden: shapely.Geometry = NOTHING
-    """That, with its continuation beyond the field."""
+    """Both, with their continuation beyond the field."""
+    always: shapely.Geometry = NOTHING
+    """The zones to spray always that reach into the field, without what is forbidden."""
 
     @classmethod
     def of(cls, survey: Survey, boundary: shapely.Geometry | None, direction: float) -> "Field":
@@ -72,13 +76,29 @@ class Field:
         nearby = self.outline.envelope.buffer(2 * metres, join_style="mitre")
         near = shapely.intersection(shapely.make_valid(in_metres(shapes, self.plane)), nearby)
         forbidden = within(near, metres)
-        grounds = (self.outline, self.surveyed, self.unsurveyed)
-        outline, surveyed, unsurveyed = (_valid(each - forbidden) for each in grounds)
-        if surveyed.is_empty:
-            text = "a buffer of {metres:g} m leaves no surveyed ground to spray"
-            raise MapError(Notice("all_buffer", text, metres=metres))
-        buffer = _valid(self.outline & forbidden)
-        return Field(self.plane, outline, surveyed, unsurveyed, buffer, forbidden)
+        text = "a buffer of {metres:g} m leaves no surveyed ground to spray"
+        rest = self._without(forbidden, Notice("all_buffer", text, metres=metres))
+        return replace(rest, buffer=_valid(self.outline & forbidden))
+
+    def never_in(self, zones: shapely.Geometry) -> "Field":
+        """Without the ground in some WGS84 polygons."""
+        forbidden = offset(_valid(in_metres(zones, self.plane)), 3 * HAIR_M)
+        text = "the zones never to spray leave no surveyed ground to spray"
+        rest = self._without(forbidden, Notice("all_never", text))
+        return replace(rest, never=_valid(self.outline & forbidden))
+
+    def always_in(self, zones: shapely.Geometry) -> "Field":
+        """With those of some WGS84 polygons to spray that reach into it."""
+        parts = polygons_of(shapely.make_valid(in_metres(zones, self.plane)) - self.forbidden)
+        reaching = parts[shapely.area(shapely.intersection(parts, self.outline)) > 0]
+        return replace(self, always=shapely.MultiPolygon(list(reaching)))
+
+    def _without(self, forbidden: shapely.Geometry, if_all: Notice) -> "Field":
+        names = ("outline", "surveyed", "unsurveyed")
+        grounds = {name: _valid(getattr(self, name) - forbidden) for name in names}
+        if grounds["surveyed"].is_empty:
+            raise MapError(if_all)
+        return replace(self, forbidden=self.forbidden | forbidden, **grounds)
 
     def blind(self, margin: float) -> shapely.Geometry:
         """The ground to spray because a weed that nobody saw could be within the margin."""

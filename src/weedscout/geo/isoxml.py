@@ -53,7 +53,7 @@ def task_grids(prescription: Prescription) -> TaskGrids:
     """Every cell that a sprayed cell of the map touches, less those that reach over the boundary.
 
     One of those is kept if a weed stands in it. The task's boundary then stops the spray.
-    No cell that reaches into the buffer is ever kept.
+    No cell that reaches into the buffer, or into a zone never to be sprayed, is ever kept.
     """
     grid = _north_up(prescription)
     field = offset(shapely.make_valid(in_metres(prescription.field, grid.plane)), HAIR_M)
@@ -153,7 +153,8 @@ def _add_mixes(root: Element, prescription: Prescription, version: int) -> dict[
 
 
 def _partfield(prescription: Prescription, version: int) -> Element:
-    area = round((prescription.maps["all"].field_ha + prescription.buffer_ha) * M2_PER_HA)
+    grounds = (prescription.field, prescription.buffer, prescription.never)
+    area = round(sum(map(prescription.hectares_of, grounds)) * M2_PER_HA)
     name = _designator(prescription.field_name, "Surveyed field")
     partfield = Element("PFD", A="PFD1", C=name, D=str(area), E="CTR1", F="FRM1")
     if prescription.boundary is None:
@@ -186,7 +187,7 @@ def _north_up(prescription: Prescription) -> CellGrid:
         x, y = plane.to_metres(*cells.plane.to_degrees(*ends))
         bounds = (x.min(), y.min(), x.max(), y.max())
         width, length = cells.cell if direction % 180 == 0 else cells.cell[::-1]
-        if not prescription.has_boundary:
+        if not prescription.has_boundary and prescription.never.is_empty:
             return CellGrid.over(plane, bounds, (width, length))
     else:
         bounds = in_metres(prescription.field, plane).bounds

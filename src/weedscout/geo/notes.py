@@ -151,8 +151,10 @@ def species_notice(name: str, file: str, named: int, unnamed: int, missed: int) 
             "leaves {missed:,} unsprayed. Small seedlings never get a species, so walk the field "
             "before you rely on this map"
         )
-    values = {"named": counted(named, "weed"), "unnamed": unnamed, "missed": missed}
-    return Notice("species_map", text, map=name, file=file, **values)
+    weeds = counted(named, "weed")
+    return Notice(
+        "species_map", text, map=name, file=file, named=weeds, unnamed=unnamed, missed=missed
+    )
 
 
 def buffer_notice(boundary: Boundary, hectares: float, weeds: int, options: SprayOptions) -> Notice:
@@ -169,6 +171,20 @@ def buffer_notice(boundary: Boundary, hectares: float, weeds: int, options: Spra
         area=options.measures.area_text(hectares),
         weeds=weeds,
     )
+
+
+def never_notice(area: str, weeds: int) -> Notice:
+    """What the zones never to be sprayed leave."""
+    text = "The zones never to spray leave {area} and {weeds}, which the other figures do not count"
+    return Notice("never_spray", text, area=area, weeds=counted(weeds, "weed"))
+
+
+def always_notice(area: str, left: str | None) -> Notice:
+    """What the zones to spray always take, and how much of them is `left` out."""
+    text = "The zones to spray always cover {area}, and are on every map"
+    if left:
+        text += ". Another {left} of them lies outside the field, or where nothing may be sprayed"
+    return Notice("always_spray", text, area=area, left=left)
 
 
 def map_notices(maps: Mapping[str, SprayMap], options: SprayOptions) -> Iterator[Notice]:

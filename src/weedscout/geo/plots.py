@@ -18,7 +18,8 @@ from weedscout.geo.options import title_of
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.tangent_plane import Plane
 
-SPRAYED, LEFT, BUFFER = "#0072b2", "#f1efe8", "#b5dfc9"
+SPRAYED, LEFT, BUFFER, NEVER = "#0072b2", "#f1efe8", "#b5dfc9", "#f4b6b0"
+ALWAYS_STYLE = {"fill": False, "edgecolor": "#e69f00", "linewidth": 1.4, "zorder": 3}
 _KEYS = NAMES | {WEED: "type not known"}
 MOST_DOTS = 20_000
 DENSITY_BINS = 120
@@ -108,18 +109,20 @@ def _field_plot(prescription: Prescription, plane: Plane, title: str) -> Axes:
 def _finished(
     axes: Axes, prescription: Prescription, plane: Plane, keys: list[Patch], caption: str
 ) -> str:
-    if not prescription.unsurveyed.is_empty:
-        outline = _outline(prescription.unsurveyed, plane)
-        axes.add_patch(PathPatch(outline, zorder=3, rasterized=True, **UNSURVEYED_STYLE))
-        keys = [*keys, Patch(label="not surveyed", **UNSURVEYED_STYLE)]
-    if not prescription.buffer.is_empty:
-        outline = _outline(prescription.buffer, plane)
-        axes.add_patch(PathPatch(outline, facecolor=BUFFER, linewidth=0, rasterized=True))
-        keys = [*keys, Patch(color=BUFFER, label="buffer")]
+    grounds: dict[str, tuple[shapely.Geometry, Style]] = {
+        "not surveyed": (prescription.unsurveyed, UNSURVEYED_STYLE | {"zorder": 3}),
+        "buffer": (prescription.buffer, {"facecolor": BUFFER, "linewidth": 0}),
+        "never spray": (prescription.never, {"facecolor": NEVER, "linewidth": 0}),
+        "always spray": (prescription.always, ALWAYS_STYLE),
+    }
+    for label, (ground, style) in grounds.items():
+        if not ground.is_empty:
+            axes.add_patch(PathPatch(_outline(ground, plane), rasterized=True, **style))
+            keys = [*keys, Patch(label=label, **style)]
     axes.set_aspect("equal", adjustable="datalim")
     axes.autoscale_view()
     if keys:
-        axes.figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False)
+        axes.figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
     return reporting.plot(axes, caption)
 
 

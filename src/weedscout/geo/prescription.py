@@ -1,5 +1,6 @@
 """Spray maps from a survey, computed in memory."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property, partial
 from typing import Any
@@ -13,6 +14,7 @@ from weedscout.core.plants import Plants
 from weedscout.geo import notes
 from weedscout.geo.boundary import Boundary
 from weedscout.geo.cells import HAIR_M, Bounds, CellGrid, in_degrees, offset
+from weedscout.geo.drawn_zones import DrawnZones
 from weedscout.geo.field import Field
 from weedscout.geo.flights import flight_names
 from weedscout.geo.options import SprayOptions
@@ -41,8 +43,12 @@ class Prescription:
     targeting: Targeting
     boundary: Boundary | None
     field: shapely.Geometry
-    """The ground that may be sprayed, which the `buffer` is not part of."""
+    """The ground that may be sprayed, which `buffer` and `never` are not part of."""
     buffer: shapely.Geometry
+    never: shapely.Geometry
+    always: shapely.Geometry
+    """The parts of the field in the `drawn` zones."""
+    drawn: DrawnZones
     unsurveyed: shapely.Geometry
     surveyed_ha: float
     survey: Survey
@@ -74,18 +80,31 @@ class Prescription:
     @property
     def weeds_outside(self) -> int:
         """How many stand beyond the boundary."""
-        return int(self.survey.weeds.counted.sum()) - len(self.weeds) - self.weeds_in_buffer
+        kept_from = self.weeds_in_buffer + self.weeds_never_sprayed
+        return int(self.survey.weeds.counted.sum()) - len(self.weeds) - kept_from
 
     @cached_property
     def weeds_in_buffer(self) -> int:
         """How many stand in the field, but too near its edge or a watercourse."""
+        return self._weeds_left_in(self.buffer)
+
+    @cached_property
+    def weeds_never_sprayed(self) -> int:
+        """How many others stand in zones never to be sprayed."""
+        return self._weeds_left_in(self.never)
+
+    def _weeds_left_in(self, ground: shapely.Geometry) -> int:
         weeds = self.survey.weeds[self.survey.weeds.counted & ~self.in_field]
-        return int(shapely.intersects_xy(self.buffer, weeds.longitude, weeds.latitude).sum())
+        return int(shapely.intersects_xy(ground, weeds.longitude, weeds.latitude).sum())
+
+    def hectares_of(self, ground: shapely.Geometry) -> float:
+        """The area of one of its geometries."""
+        return self.grid.plane.square_metres(ground.area) / M2_PER_HA
 
     @property
     def buffer_ha(self) -> float:
         """The part of the field that the buffer takes."""
-        return self.grid.plane.square_metres(self.buffer.area) / M2_PER_HA
+        return self.hectares_of(self.buffer)
 
     @property
     def field_name(self) -> str | None:
@@ -100,7 +119,7 @@ class Prescription:
     @property
     def unsurveyed_ha(self) -> float:
         """The ground that is sprayed because nobody looked at it, before its margin."""
-        return self.grid.plane.square_metres(self.unsurveyed.area) / M2_PER_HA
+        return self.hectares_of(self.unsurveyed)
 
     def validations(self) -> dict[str, Validation]:
         """For a sampled flight, how good the estimate of each map is."""
@@ -122,6 +141,9 @@ class Prescription:
             "weeds_outside_boundary": self.weeds_outside,
             "buffer_ha": round(self.buffer_ha, 6),
             "weeds_in_buffer": self.weeds_in_buffer,
+            "always_spray_ha": round(self.hectares_of(self.always), 6),
+            "never_spray_ha": round(self.hectares_of(self.never), 6),
+            "weeds_never_sprayed": self.weeds_never_sprayed,
             "crop": self.survey.crop_name,
             "model": self.survey.model,
             "smallest_weed_cm": self.survey.smallest_weed_cm,
@@ -147,12 +169,13 @@ class Prescription:
         """What the user should know before spraying. A doubt about the crop comes first."""
         survey, options, said = self.survey, self.options, notes.image_notices(self.survey)
         if self.boundary is None:
-            said += notes.unbounded_notices(len(self.field.geoms))
+            said += notes.unbounded_notices(len(polygons_of(self.field | self.never)))
         else:
             said += self.boundary.notices
             if options.buffer:
                 left = self.buffer_ha, self.weeds_in_buffer
                 said.append(notes.buffer_notice(self.boundary, *left, options))
+        said += self._zone_notices()
         said += notes.flight_notices(survey, has_boundary=self.has_boundary)
         if checked := self.validations():
             said.append(notes.sampled_notice(*next(iter(checked.items())), options))
@@ -166,6 +189,15 @@ class Prescription:
             said.append(notes.untyped_notice(len(untyped), len(self.weeds), kept_off))
         said += map(self._species_notice, options.species)
         return [*said, *notes.map_notices(self.maps, options)]
+
+    def _zone_notices(self) -> Iterator[Notice]:
+        area = self.options.measures.area_text
+        if not self.drawn.never.is_empty:
+            yield notes.never_notice(area(self.hectares_of(self.never)), self.weeds_never_sprayed)
+        if not self.drawn.always.is_empty:
+            sprayed, drawn = map(self.hectares_of, (self.always, self.drawn.always))
+            left = area(drawn - sprayed) if sprayed < 0.99 * drawn else None
+            yield notes.always_notice(area(sprayed), left)
 
     def _species_notice(self, name: str) -> Notice:
         weeds, known = self.weeds, self.survey.weeds
@@ -185,7 +217,10 @@ class Prescription:
 
 
 def prescribe(
-    survey: Survey, options: SprayOptions, boundary: Boundary | shapely.Geometry | None = None
+    survey: Survey,
+    options: SprayOptions,
+    boundary: Boundary | shapely.Geometry | None = None,
+    drawn: DrawnZones | None = None,
 ) -> Prescription:
     """Make the maps. A `boundary` may be plain WGS84 polygons.
 
@@ -193,23 +228,27 @@ def prescribe(
     """
     if boundary is not None and not isinstance(boundary, Boundary):
         boundary = Boundary(boundary)
-    targeting = _targeting(survey, options, boundary)
+    drawn = drawn or DrawnZones()
+    targeting = _targeting(survey, options, boundary, drawn)
     field, grid, weeds, plane = targeting.field, targeting.grid, survey.weeds, targeting.grid.plane
     choices = targeting.choices(options)
 
-    outline = field.outline
+    outline, never = field.outline, field.never
     if boundary is None:
         beyond = choices["all"].cells & (
             grid.touched_by(outline.boundary) | ~grid.touched_by(outline)
         )
         outline = shapely.union_all([outline, *cell_polygons(grid, beyond)])
+        if not field.forbidden.is_empty:
+            outline, never = outline - field.forbidden, (outline | never) & field.forbidden
     in_field = grid.touched_by(offset(outline, -HAIR_M))
-    area, buffer = (_as_written(each, plane) for each in (outline, field.buffer))
-    unsprayed = without_holes(buffer)
+    grounds = (outline, field.buffer, never, field.always & outline)
+    area, buffer, never, always = (_as_written(each, plane) for each in grounds)
+    unsprayed = np.append(without_holes(buffer), without_holes(never))
     shapely.prepare(area)
     inside = shapely.intersects_xy(area, weeds.longitude, weeds.latitude)
     if boundary is None:
-        inside[:] = True
+        inside |= ~shapely.intersects_xy(never, weeds.longitude, weeds.latitude)
 
     areas = cache(partial(grid.areas_within, outline))
 
@@ -242,6 +281,9 @@ def prescribe(
         boundary=boundary,
         field=area,
         buffer=buffer,
+        never=never,
+        always=always,
+        drawn=drawn,
         order=WorkOrder(),
         unsurveyed=in_degrees(field.unsurveyed, plane),
         surveyed_ha=field.surveyed.area / M2_PER_HA,
@@ -256,7 +298,9 @@ def _as_written(metres: shapely.Geometry, plane: Plane) -> shapely.Geometry:
     return shapely.MultiPolygon(list(polygons_of(snapped)))
 
 
-def _targeting(survey: Survey, options: SprayOptions, boundary: Boundary | None) -> Targeting:
+def _targeting(
+    survey: Survey, options: SprayOptions, boundary: Boundary | None, drawn: DrawnZones
+) -> Targeting:
     field = Field.of(survey, boundary and boundary.outline, options.direction)
     weeds, bounds = with_mats(survey.weeds, survey.covering, field.plane), field.outline.bounds
     if boundary is None:
@@ -266,7 +310,8 @@ def _targeting(survey: Survey, options: SprayOptions, boundary: Boundary | None)
             text = "{option.sampled} needs {option.boundary}, as photos do not show a field's edge"
             raise MapError(Notice("needs_boundary", text))
         x, y = field.plane.to_metres(weeds.longitude, weeds.latitude)
-        bounds = shapely.total_bounds([field.outline, field.blind(options.margin)])
+        always = field.always_in(drawn.always).always
+        bounds = shapely.total_bounds([field.outline, field.blind(options.margin), always])
         bounds = _widened(bounds, x, y, weeds.radius_m + options.margin + SLACK_M)
     grid = CellGrid.over(field.plane, bounds, options.cell_size)
     if (count := grid.shape[0] * grid.shape[1]) > MOST_CELLS:
@@ -282,7 +327,9 @@ def _targeting(survey: Survey, options: SprayOptions, boundary: Boundary | None)
             estimates[name] = samples.estimate(weeds[wanted], threshold)
     if boundary and options.buffer:
         field = field.kept_from(boundary.kept_from(), options.buffer)
-    return Targeting(field, grid, weeds, survey.covering, estimates)
+    if not drawn.never.is_empty:
+        field = field.never_in(drawn.never)
+    return Targeting(field.always_in(drawn.always), grid, weeds, survey.covering, estimates)
 
 
 def _widened(bounds: Bounds, x: NDArray, y: NDArray, reach: NDArray) -> Bounds:

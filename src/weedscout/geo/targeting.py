@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from weedscout.core.mats import MAT_COVER, SQUARE_MM
 from weedscout.core.plants import Plants
 from weedscout.core.runs import Ints
-from weedscout.geo.cells import HAIR_M, CellGrid, Cells
+from weedscout.geo.cells import HAIR_M, CellGrid, Cells, offset
 from weedscout.geo.field import Field
 from weedscout.geo.options import SprayOptions, Threshold
 from weedscout.geo.sampling import Estimate
@@ -67,6 +67,7 @@ class Targeting:
         x, y = self._places
         reach = weeds.radius_m[wanted] + options.margin + SLACK_M
         cells = self._blind(options.margin) | self.grid.reached_by(x[wanted], y[wanted], reach)
+        cells |= self._always
         if name in self.estimates:
             cells |= self.estimates[name].may_exceed(threshold, self.grid)
         return Choice(wanted, cells)
@@ -91,6 +92,10 @@ class Targeting:
     @cached_property
     def _seen_areas(self) -> Floats:
         return self.areas * self.grid.touched_by(self.field.surveyed)
+
+    @cached_property
+    def _always(self) -> Cells:
+        return self.grid.touched_by(offset(self.field.always, -HAIR_M))
 
     @cached_property
     def _blind_by_margin(self) -> dict[float, Cells]:

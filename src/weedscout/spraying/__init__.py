@@ -1,6 +1,6 @@
 """The whole `prescribe` command as a library call. It loads the `geo` extra when it is called."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from os import PathLike
@@ -54,7 +54,9 @@ def prescribe(
     species: str | Sequence[str] | None = None,
     buffer: float = SprayOptions.buffer,
     watercourse: Any = None,
-    product: str | PathLike[str] | None = None,
+    always_spray: Any = None,
+    never_spray: Any = None,
+    product: str | PathLike[str] | Sequence[Mapping[str, object]] | None = None,
     tank: float | None = None,
     grower: str | None = None,
     farm: str | None = None,
@@ -63,8 +65,9 @@ def prescribe(
 
     `found` is what `weedscout.detect` returned, a folder of results, or its survey.gpkg.
     `plants` is a data frame with some rows of plants.csv: only those count, as the classes that
-    it gives. `boundary` and `watercourse` are each a file, a GeoDataFrame, or a shapely geometry
-    in WGS84. The keywords are the options of the command, with lengths in metres.
+    it gives. `boundary`, `watercourse`, `always_spray` and `never_spray` are each a file, a
+    GeoDataFrame, or a shapely geometry in WGS84. `product` is a file, or its rows as dicts. The
+    keywords are the options of the command, with lengths in metres.
 
     Each of `species` adds a map, by the name that the model was taught, the Latin name or the
     EPPO code. "CIRAR + RUMCR" is one map for both. A product for a species adds its map too.
@@ -107,6 +110,7 @@ def prescribe(
     from weedscout.geo import prescription
     from weedscout.geo.boundary import Boundary
     from weedscout.geo.direction import guidance_line, longest_edge
+    from weedscout.geo.drawn_zones import DrawnZones
     from weedscout.geo.flights import only_flights
     from weedscout.spraying.chosen_plants import only_plants
     from weedscout.spraying.plan import SprayPlan
@@ -128,7 +132,10 @@ def prescribe(
         elif follows:
             is_ambiguous = bool(buffer) and watercourse is None
             options = replace(options, direction=guidance_line(outline, has_buffer=is_ambiguous))
-    made = replace(prescription.prescribe(survey, options, outline), order=order)
+    drawn = DrawnZones.given(
+        always_spray, never_spray, outline.outline if outline else survey.ground
+    )
+    made = replace(prescription.prescribe(survey, options, outline, drawn), order=order)
     return SprayPlan.of(made, terminal=terminal, isoxml_version=isoxml_version)
 
 
@@ -144,8 +151,8 @@ def _with_species(
             name = each.map if each.map in MAP_CODES else map_for(each.map, list(known))
         except WeedscoutError as error:
             text = "the weeds of {product} must be all, grass, broadleaf or species, but {cause}"
-            cause = {"product": each.name, "cause": error.notice}
-            raise WeedscoutError(Notice("unknown_species", text, **cause)) from None
+            notice = Notice("unknown_species", text, product=each.name, cause=error.notice)
+            raise WeedscoutError(notice) from None
         if any((other.name, other.map) == (each.name, name) for other in products):
             text = "{product} is listed twice for {map}"
             raise WeedscoutError(Notice("bad_product", text, product=each.name, map=name))
@@ -184,11 +191,13 @@ def _order(product: object, tank: Any, grower: str | None, farm: str | None) -> 
     grower, farm = grower and _text("grower", grower), farm and _text("farm", farm)
     if product is None:
         return WorkOrder(tank=tank, grower=grower, farm=farm)
-    if not isinstance(product, str | PathLike):
-        raise wrong_type("product", "the path of a table", product)
-    from weedscout.spraying.product_file import read_products
+    from weedscout.spraying.product_file import products_in, read_products
 
-    return WorkOrder(*read_products(Path(product)), tank, grower, farm)
+    if isinstance(product, str | PathLike):
+        return WorkOrder(*read_products(Path(product)), tank, grower, farm)
+    if not (isinstance(product, Sequence) and all(isinstance(each, Mapping) for each in product)):
+        raise wrong_type("product", "the path of a table, or its rows as dicts", product)
+    return WorkOrder(*products_in(product), tank, grower, farm)
 
 
 def _text(option: str, value: object) -> str:

@@ -1,6 +1,7 @@
 """The user's table of products, as text or as a workbook."""
 
 import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from weedscout.errors import WeedscoutError, about
@@ -28,25 +29,45 @@ def read_products(path: Path) -> tuple[tuple[Product, ...], str]:
 
     Weeds other than all, grass and broadleaf are species, which stay as they were typed.
     """
-    products, currencies = list[Product](), set[str]()
     try:
-        rows = list(rows_of(path, "product"))
+        rows = [(f"{path}, line {line}", row) for line, row in rows_of(path, "product")]
     except OSError as error:
         raise WeedscoutError(f"{path}: {error.strerror}") from error
-    for line, row in rows:
+    if not rows:
+        raise WeedscoutError(about(path, Notice("bad_product", "it lists no product")))
+    return _products(rows, path)
+
+
+def products_in(rows: Iterable[Mapping[str, object]]) -> tuple[tuple[Product, ...], str]:
+    """Likewise, from rows by their headings. A cell that is None or NaN is empty."""
+
+    def texts(row: Mapping[str, object]) -> dict[str, str]:
+        filled = {key: cell for key, cell in row.items() if cell is not None and cell == cell}
+        return {"product": ""} | {key.lower(): str(cell).strip() for key, cell in filled.items()}
+
+    named = [(row["product"] or "a product", row) for row in map(texts, rows)]
+    return _products(named, "the list of products")
+
+
+def _products(
+    rows: Iterable[tuple[str, dict[str, str]]], table: Path | str
+) -> tuple[tuple[Product, ...], str]:
+    """Each row comes with what an error calls it."""
+    products, currencies = list[Product](), set[str]()
+    for where, row in rows:
         try:
             product, currency = _product(row)
             if any((each.name, each.map) == (product.name, product.map) for each in products):
                 raise ValueError(f"{product.name} is listed twice for the same weeds")
         except ValueError as error:
             cause = Notice("bad_product", "{cause}", cause=str(error))
-            raise WeedscoutError(about(f"{path}, line {line}", cause)) from None
+            raise WeedscoutError(about(where, cause)) from None
         products.append(product)
         currencies |= {currency} - {""}
-    if not products or len(currencies) > 1:
-        text = "its prices are in {currencies: and }" if products else "it lists no product"
+    if len(currencies) > 1:
+        text = "its prices are in {currencies: and }"
         raise WeedscoutError(
-            about(path, Notice("bad_product", text, currencies=sorted(currencies)))
+            about(table, Notice("bad_product", text, currencies=sorted(currencies)))
         )
     return tuple(products), "".join(currencies)
 

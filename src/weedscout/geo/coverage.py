@@ -21,7 +21,7 @@ RIM_DEGREES = 5e-7
 EDGE_M = 0.5
 """About how far from its edge an orthomosaic may show a plant cut."""
 POINTS_ON_A_LINE = 200
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Coverage:
@@ -48,7 +48,7 @@ class Coverage:
             for index, ground in enumerate(self._grounds)
             if ground and images[index].is_mosaic
         }
-        self._days = [each.flight if _DAY.fullmatch(each.flight) else None for each in images]
+        self._days = [each.flight if DAY.fullmatch(each.flight) else None for each in images]
         self._wholes = [each.part_of for each in images]
         self._near = lru_cache(maxsize=1)(self._with_rim)
 

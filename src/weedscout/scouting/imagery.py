@@ -2,19 +2,17 @@
 
 import io
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-import cv2
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 from PIL import Image
 
+from weedscout.aerial.draping import Drape, draped
 from weedscout.classes import Rgb
 from weedscout.core.grid import resize_rgb, scaled_size
-from weedscout.core.ground import GroundTransform, corners_of
-from weedscout.geo.polygons import polygons_of
-from weedscout.geo.tangent_plane import Floats
+from weedscout.core.tiling import Window
 from weedscout.scouting.findings import ScoutedImage
 from weedscout.scouting.originals import Originals
 from weedscout.scouting.survey_area import SurveyArea
@@ -41,38 +39,30 @@ def imagery_of(
     west, south, east, north = ground.surveyed.bounds
     step = max(east - west, north - south) / LONGEST_PX
     width, height = (int(np.ceil(each / step)) for each in (east - west, north - south))
-    canvas = np.zeros((height, width, 4), np.uint8)
+    east, south = west + width * step, north - height * step
+    placed = [
+        (each, each.footprint, each.corners)
+        for each in images
+        if each.footprint and each.corners is not None and np.isfinite(each.corners).all()
+    ]
+    has_many = sum(not each.thumbnail for each, _, _ in placed) > MOST_PHOTOS
+    pictures = [
+        Drape.by_corners(footprint, each.size, corners, partial(_read, each, originals))
+        for each, footprint, corners in placed
+        if each.thumbnail or not has_many
+    ]
+    longitudes, latitudes = ground.plane.to_degrees([west, east], [south, north])
+    bounds = (longitudes[0], latitudes[0], longitudes[1], latitudes[1])
+    rgba = draped(pictures, bounds, (width, height))
+    rgba[..., :3] = rgba[..., :3] * (1 - PALENESS) + 255 * PALENESS
+    return Imagery(rgba, (west, east, south, north)) if rgba[..., 3].any() else None
 
-    def on_canvas(degrees: Floats) -> Floats:
-        return (ground.metres(degrees) - (west, north)) / (step, -step) - 0.5
 
-    has_many = sum(each.corners is not None and not each.thumbnail for each in images) > MOST_PHOTOS
-    for image in images:
-        if (
-            not (image.footprint and image.footprint.ground)
-            or image.corners is None
-            or not np.isfinite(image.corners).all()
-        ):
-            continue
-        if has_many and not image.thumbnail:
-            continue
-        shown, corners = np.zeros((height, width), np.uint8), on_canvas(image.corners)
-        rings = shapely.get_rings(polygons_of(image.footprint.ground))
-        outlines = [on_canvas(shapely.get_coordinates(each)).round().astype("i4") for each in rings]
-        is_shown = cv2.fillPoly(shown, outlines, [1]) > 0
-        longest = int(np.ptp(corners, axis=0).max()) + 1
-        rgb: Rgb | None
-        if image.thumbnail:
-            rgb = np.asarray(Image.open(io.BytesIO(image.thumbnail)))
-        else:
-            rgb = originals.picture(image.name, longest)
-        if rgb is None:
-            continue
-        size = rgb.shape[1::-1]
-        size = scaled_size(size, min(1, longest / max(size)))
-        pale = (resize_rgb(rgb, size) * (1 - PALENESS) + 255 * PALENESS).astype(np.uint8)
-        move = GroundTransform.between(corners_of(size) - 0.5, corners).matrix
-        warped = cv2.warpPerspective(pale, move, (width, height), borderMode=cv2.BORDER_REPLICATE)
-        canvas[is_shown] = cv2.cvtColor(warped, cv2.COLOR_RGB2RGBA)[is_shown]
-    extent = (west, west + width * step, north - height * step, north)
-    return Imagery(canvas, extent) if canvas.any() else None
+def _read(image: ScoutedImage, originals: Originals, halvings: int, window: Window) -> Rgb | None:
+    size = scaled_size(image.size, 0.5**halvings)
+    rgb: Rgb | None
+    if image.thumbnail:
+        rgb = np.asarray(Image.open(io.BytesIO(image.thumbnail)))
+    else:
+        rgb = originals.picture(image.name, max(size))
+    return None if rgb is None else resize_rgb(rgb, size)[window.top :, window.left :]

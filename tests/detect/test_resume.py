@@ -77,7 +77,7 @@ def test_only_unchanged_work_is_reused(
         before = (photos / "1.bmp").stat()
         os.utime(save("in/1.bmp", 7), ns=(before.st_atime_ns, before.st_mtime_ns))
     elif change == "torn checkpoint":
-        os.truncate(next(interrupted.rglob("*.npz")), 5000)
+        os.truncate(next(interrupted.rglob("*.arrays")), 500)
     elif change == "lost mask":
         (interrupted / "masks/1.png").unlink()
     elif change == "model":
@@ -101,7 +101,7 @@ def test_a_stopped_run_leaves_no_tables_of_the_run_before(
 
 
 def kept_jobs(folder):
-    return set(folder.rglob("*.npz"))
+    return set(folder.rglob("*.arrays"))
 
 
 def test_work_outlives_a_drive_that_drops_out(save, stand_in, contents, tmp_path):

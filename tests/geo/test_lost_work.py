@@ -119,7 +119,9 @@ def test_other_settings_run_no_photo_or_tile_again(
         cached = filter(Path.is_file, (tmp_path / "out/.weedscout/cache").rglob("*"))
         kept.append({path: path.stat().st_mtime_ns for path in cached})
     assert kept[0] == kept[1] == kept[2]
-    assert [path.suffix for path in kept[0]] == [".npz"] * 4  # a photo, two tiles and their whole
+    assert [path.suffix for path in kept[0]] == [
+        ".arrays"
+    ] * 4  # a photo, two tiles and their whole
 
 
 def test_a_folder_with_accents_goes_from_mosaic_to_maps(run, tmp_path, weedy, geotiff, paint_model):

@@ -23,7 +23,7 @@ CROP_FILE = "crop.onnx"
 
 def cache_in(root: Path) -> Cache:
     """Where the runs into a folder keep their finished jobs."""
-    return Cache(root.absolute() / RECORDS_FOLDER / "cache" / _release(), compress=True)
+    return Cache(root.absolute() / RECORDS_FOLDER / "cache" / _release())
 
 
 class ResultFolder(OutputFolder):

@@ -1,6 +1,5 @@
 """All that a run found, in memory or in its output folder. Reports are made from it."""
 
-import io
 import json
 import zipfile
 import zlib
@@ -10,8 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from weedscout.batch.outcomes import Outcome
 from weedscout.batch.result import PictureResult
 from weedscout.core.crops import Sowing
@@ -19,9 +16,10 @@ from weedscout.errors import WeedscoutError
 from weedscout.models import Model
 from weedscout.notices import Notice, from_json, to_json
 from weedscout.storage import RECORDS_FOLDER
+from weedscout.storage.packing import packed, unpacked
 
 RECORD_FILE = "results.weedscout"
-"""A ZIP of `_INDEX` and, for each picture, its arrays as NumPy saves them."""
+"""A ZIP of `_INDEX` and, for each picture, its arrays packed."""
 FORMAT_VERSION = 1
 VIDEO = Notice("video", "video shows no fixed piece of ground, so it is left out")
 _INDEX = "index.json"
@@ -77,9 +75,9 @@ class RecordWriter:
 
     def add(self, result: PictureResult) -> None:
         """Store a picture, which is listed when its outcome is."""
-        self._members[result.name] = f"{len(self.inputs)}.npz"
+        self._members[result.name] = f"{len(self.inputs)}.arrays"
         with self._archive.open(self._members[result.name], "w", force_zip64=True) as member:
-            np.savez(member, **result.arrays())  # type: ignore[arg-type]
+            member.writelines(packed(result.arrays()))
 
     def finish(self, outcome: Outcome) -> None:
         """List an input."""
@@ -118,8 +116,7 @@ def read_record(folder: Path) -> RunRecord:
                     taken = (each["date"], position and (position[0], position[1]))
                     inputs.append(LeftOut(each["name"], notice, *taken))
                     continue
-                with np.load(io.BytesIO(archive.read(each["member"]))) as arrays:
-                    inputs.append(PictureResult.from_arrays(dict(arrays)))
+                inputs.append(PictureResult.from_arrays(unpacked(archive.read(each["member"]))))
                 if each["output"] in originals:
                     paths[inputs[-1].name] = originals[each["output"]]
         about = (index["model"], index["model_errors"], index["settings"])

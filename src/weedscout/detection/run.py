@@ -31,7 +31,7 @@ class Scratch:
         self.folder = Path(tempfile.mkdtemp(prefix="weedscout-")).absolute()
         self.remove = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         # One level down, since writing results clears whatever lies beside a cache.
-        self.cache = Cache(self.folder / "cache" / "jobs", compress=True)
+        self.cache = Cache(self.folder / "cache" / "jobs")
 
     def keep_for(self, user: object) -> None:
         """Stay for as long as another object does."""

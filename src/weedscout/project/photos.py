@@ -115,7 +115,7 @@ class Photos:
 
     def cache(self, record: PhotoRecord) -> Cache:
         """Where all that is worked out from the file is kept."""
-        return Cache(self._store.folder / "cache" / self.path(record).name, compress=True)
+        return Cache(self._store.folder / "cache" / self.path(record).name)
 
     def add(self, path: str | Path, name: str | None = None) -> list[PhotoRecord]:
         """Copy a file in. The list holds its record, which for a bad file has an `error`."""

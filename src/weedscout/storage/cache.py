@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import zipfile
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,14 +10,16 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import imagecodecs
 from numpy.typing import NDArray
 
 from weedscout.storage.files import atomic
+from weedscout.storage.packing import packed, unpacked
 
 Arrays = dict[str, NDArray[Any]]
 """What a job returns. Plain arrays are stored and read back without pickle."""
 
+_SUFFIX = ".arrays"
 _SAMPLE_BYTES = 2**16
 
 
@@ -61,11 +62,10 @@ def unnest(prefix: str, arrays: Arrays) -> Arrays:
 
 
 class Cache:
-    """A folder with a file for each result. With `compress`, the files are smaller but slower."""
+    """A folder with a compressed file for each result."""
 
-    def __init__(self, folder: Path, *, compress: bool = False) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._write: Callable[..., None] = np.savez_compressed if compress else np.savez
         self._used: set[str] = set()
         self.has_grown = False
 
@@ -79,18 +79,17 @@ class Cache:
 
     def load(self, key: str) -> Arrays | None:
         """A result, unless it is missing or a power cut has left half of it."""
-        self._used.add(f"{key}.npz")
+        self._used.add(key + _SUFFIX)
         try:
-            with (self.folder / f"{key}.npz").open("rb") as file, np.load(file) as stored:
-                return dict(stored)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+            return unpacked(imagecodecs.zstd_decode((self.folder / (key + _SUFFIX)).read_bytes()))
+        except (OSError, ValueError, RuntimeError, MemoryError):
             return None
 
     def save(self, key: str, result: Arrays) -> None:
         """Keep a result."""
-        with atomic(self.folder / f"{key}.npz") as draft, draft.open("wb") as file:
-            self._write(file, **result)
-        self._used.add(f"{key}.npz")
+        with atomic(self.folder / (key + _SUFFIX)) as draft:
+            draft.write_bytes(imagecodecs.zstd_encode(b"".join(packed(result)), level=1))
+        self._used.add(key + _SUFFIX)
         self.has_grown = True
 
     def prune(self) -> None:

@@ -53,7 +53,9 @@ def _read(network: Network, photo: Photo, grid: tuple[int, int]) -> tuple[Rgb, M
     rgb = resize_rgb(photo.rgb, grid)
     if photo.valid is None:
         return rgb, run_network(network, rgb)
-    is_data = cv2.resize(photo.valid * np.uint8(255), grid, interpolation=cv2.INTER_AREA) == 255
+    is_data = photo.valid
+    if photo.decoded != grid:
+        is_data = cv2.resize(is_data * np.uint8(255), grid, interpolation=cv2.INTER_AREA) == 255
     rgb = soil_in_gaps(rgb, is_data)
     maps = run_network(network, rgb)
     maps.plant[:] &= is_data

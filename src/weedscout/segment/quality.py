@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weedscout.classes import Rgb
+from weedscout.core.tiling import map_tiles
 
 CELL_PX = 16
 SQUARE_CELLS = 8
@@ -35,6 +36,8 @@ DARK, WHITE, GREY, TINTED, BLANK, STREAKED, COARSE = FAULTS = (
     "too coarse to show seedlings: blurred, or enlarged from larger pixels",
 )
 
+_PART_PX = 1280
+"""A larger picture is measured in parts, as fresh memory costs more than the arithmetic."""
 _SPECKS = np.outer([1, -2, 1], [1, -2, 1]).astype(np.float32) / 6
 """It answers to specks, but not to slopes."""
 
@@ -88,8 +91,8 @@ def judge(rgb: Rgb, valid: NDArray[np.bool_] | None = None) -> Legibility:
     A tile that starts on a multiple of CELL_PX gets the verdict of the whole picture, except
     within REACH_PX of where it was cut.
     """
-    cells = _whole_cells(rgb)
-    measures, hues = _measure(cells), _hues(cells)
+    planes = map_tiles(_measure_cells, _whole_cells(rgb), _PART_PX, CELL_PX)
+    measures, hues = _Measures(*planes[0]), _Hues(*planes[1])
     counted = np.ones(measures.light.shape, np.uint8) if valid is None else _cells_of_data(valid)
     faults, fills = _faults(measures, hues, counted), _fills(measures, hues, counted)
     if not (faults.any() or fills.any()):
@@ -150,6 +153,10 @@ def _tests(square: _Measures, tinted: NDArray[np.bool_]) -> dict[str, NDArray[np
     }
 
 
+def _measure_cells(rgb: Rgb) -> list[Cells]:
+    return [np.array(_measure(rgb)), np.array(_hues(rgb))]
+
+
 def _measure(rgb: Rgb) -> _Measures:
     half = _shrunk(rgb, 2)
     grey, small = cv2.cvtColor(half, cv2.COLOR_RGB2GRAY), _kernel(3)
@@ -169,7 +176,7 @@ def _measure(rgb: Rgb) -> _Measures:
 def _grain(grey: Cells) -> tuple[Cells, Cells]:
     """Every pixel has the same vote, so that one long leaf cannot pass for streaks."""
     x, y = (np.asarray(cv2.Scharr(grey, -1, *order), np.float32) for order in ((1, 0), (0, 1)))
-    # In place: on a tile, fresh arrays cost more than the arithmetic.
+    # In place, to need less memory.
     diagonal = x * y
     x *= x
     y *= y

@@ -14,7 +14,6 @@ from weedscout.core.version import VERSION
 from weedscout.errors import PhotoError, require_extra
 from weedscout.load import model_from_bytes
 from weedscout.models import Model
-from weedscout.segment.runtime import usable_cores
 from weedscout.storage.cache import Arrays, Cache, fingerprint
 
 # Each job in flight holds a photo and the network's activations.
@@ -32,7 +31,7 @@ class Runner:
         self.model = model
         self.resumed = 0
         """How many results of `run` and `attempt` came from the cache."""
-        self.threads = model.network.threads or usable_cores()
+        self.threads = model.network.cores
         self._opencv_threads = cv2.getNumThreads()
         self._identity = (VERSION, model.evidence_key)
         self._cluster: Pool | None = None

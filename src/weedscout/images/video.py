@@ -25,6 +25,8 @@ class Frame:
     """Seconds since the first frame."""
     arrived: float | None = None
     """For a live source, when the frame came in, on the clock of `time.monotonic()`."""
+    is_recorded: bool = False
+    """Whether it comes from a file, so that the next frames can be taken without waiting."""
 
 
 @dataclass(frozen=True, repr=False)

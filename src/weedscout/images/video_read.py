@@ -61,7 +61,8 @@ class Video:
                     time_s = last_s + 1 / self.rate
                 # Once pictures are lost, only the time tells which frame this is.
                 index = max(index + 1, round(time_s * self.rate) if self._damage else 0)
-                yield Frame(_upright(self._rgb(picture, reformatter), matrix), index, time_s)
+                rgb = _upright(self._rgb(picture, reformatter), matrix)
+                yield Frame(rgb, index, time_s, is_recorded=True)
         if self._damage or index < 0:
             raise PhotoError(f"{self.name}: {self._damage or 'the video has no frames'}")
 

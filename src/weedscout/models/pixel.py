@@ -29,7 +29,7 @@ class PixelModel(Model):
         except ValidationError as error:
             raise ModelError(f"{network.name}: the model's settings are damaged") from error
         name = info.classifier.encoder
-        self._encoder = load_encoder(name, network.device, network.threads) if name else None
+        self._encoder = load_encoder(name, network.device, threads=1) if name else None
         features = TRAITS + (self._encoder.shapes["embedding"][1] if self._encoder else 0)
         if (head := info.classifier.head) and len(head.weights) != features:
             raise ModelError(f"{network.name}: the model's head is damaged")
@@ -77,7 +77,7 @@ class PixelModel(Model):
 
     def describe(self, seen: Observation) -> Observation:
         if self._encoder is not None:
-            seen = encoded(seen, self._encoder)
+            seen = encoded(seen, self._encoder, self.network.cores)
         species = self.info.classifier.species
         return seen if species is None else identified(seen, species, self._species_encoder)
 

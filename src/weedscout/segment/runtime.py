@@ -54,7 +54,7 @@ def usable_cores() -> int:
 class Network:
     """The contents of a model file, ready to run. Several threads may run it at once.
 
-    `device` is the one really in use: never "auto".
+    `device` is the one really in use: never "auto". So are the `cores`, if `threads` is None.
     """
 
     def __init__(self, data: bytes, name: str, device: str, threads: int | None) -> None:
@@ -63,6 +63,7 @@ class Network:
         self.data = data
         self.name = name
         self.threads = threads
+        self.cores = threads or usable_cores()
         self.asked_device = device
         self.device, self._session = self._start(device.lower())
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
@@ -114,7 +115,7 @@ class Network:
     def _open(self, device: str) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
-        options.intra_op_num_threads = self.threads or usable_cores()
+        options.intra_op_num_threads = self.cores
         # Spinning gains nothing on idle cores, and on busy ones it takes half as long again.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # Its plan for each size of picture takes a third more memory, and saves no time.

@@ -16,9 +16,10 @@ from weedscout.classify.evidence import Evidence
 from weedscout.classify.scene import Scene
 from weedscout.classify.settings import Classifier
 from weedscout.core.crops import Crop, Sowing
-from weedscout.core.observation import Appearance
+from weedscout.core.observation import Appearance, Observation
 from weedscout.core.photo import Photo
 from weedscout.core.plants import DEFAULT_SENSITIVITY, Plants
+from weedscout.core.threads import map_ahead
 from weedscout.images import video_clock
 from weedscout.images.video import Frame
 from weedscout.models.base import Model
@@ -35,6 +36,15 @@ from weedscout.video.tracks import BestView, Track
 
 PlantRow = dict[str, Any]
 """The columns of `Plants.rows()`, and the `frame` and `time_s` in which the position holds."""
+
+_FRAMES_AHEAD = 2
+
+
+class _Taken(NamedTuple):
+    source: PhotoSource
+    number: int
+    time_s: float
+    arrived: float | None = None
 
 
 class _Matched(NamedTuple):
@@ -86,17 +96,22 @@ class Tracker:
     def follow(self, frames: Iterable[Frame | PhotoSource]) -> Iterator[TrackedFrame]:
         """Detect and track plants in frames, RGB arrays or photo files, as they come.
 
-        Those that carry no time of their own are timed by the clock.
+        Those that carry no time of their own are timed by the clock. Recorded frames are taken a
+        little ahead, to keep the cores busy. Any other is finished before the next is taken.
         """
-        start = 0.0
-        for index, frame in enumerate(frames):
-            start = start if index else video_clock.now()
-            if isinstance(frame, Frame):
-                tracked = self._detect(frame.rgb, frame.index, frame.time_s, frame.arrived)
-            else:
-                time_s = video_clock.now() - start if index else 0.0
-                tracked = self._detect(frame, index, time_s)
-            yield replace(tracked, model=self.model.label)
+        model, rest = self.model, iter(frames)
+        first = list(itertools.islice(rest, 1))
+        is_recorded = any(isinstance(each, Frame) and each.is_recorded for each in first)
+
+        def outline(taken: _Taken) -> tuple[_Taken, Observation]:
+            return taken, model.outline(
+                model.read(taken.source, scale=self.scale), scale=self.scale
+            )
+
+        threads = min(_FRAMES_AHEAD, model.network.cores) if is_recorded else 1
+        for taken, seen in map_ahead(outline, _timed(itertools.chain(first, rest)), threads):
+            tracked = self._track(seen, taken.number, taken.time_s, taken.arrived)
+            yield replace(tracked, model=model.label)
 
     def add(
         self, scene: Scene, index: int, time_s: float, arrived: float | None = None
@@ -125,13 +140,11 @@ class Tracker:
         self._pilot = self._new_pilot()
         self._report(tracks)
 
-    def _detect(
-        self, source: PhotoSource, index: int, time_s: float, arrived: float | None = None
+    def _track(
+        self, seen: Observation, index: int, time_s: float, arrived: float | None
     ) -> TrackedFrame:
         """Frames are classed without rows, which are looked for in more ground than one shows."""
-        model = self.model
-        seen = model.outline(model.read(source, scale=self.scale), scale=self.scale)
-        evidence, runs = Evidence.of(seen)
+        model, (evidence, runs) = self.model, Evidence.of(seen)
 
         def classed(evidence: Evidence, classifier: Classifier) -> tuple[Scene, NDArray[np.int32]]:
             decision = classify(evidence, classifier, self.crop)
@@ -268,6 +281,16 @@ class Tracker:
             self._finished[row["class"]] += 1
             if self._on_plant is not None:
                 self._on_plant(row)
+
+
+def _timed(frames: Iterable[Frame | PhotoSource]) -> Iterator[_Taken]:
+    start = 0.0
+    for index, frame in enumerate(frames):
+        start = start if index else video_clock.now()
+        if isinstance(frame, Frame):
+            yield _Taken(frame.rgb, frame.index, frame.time_s, frame.arrived)
+        else:
+            yield _Taken(frame, index, video_clock.now() - start if index else 0.0)
 
 
 def _shown_as(tracks: list[Track]) -> list[Track]:

@@ -1,8 +1,8 @@
 """`weedscout.report`: what the command of that name does, in memory."""
 
+import datetime
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import date
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -25,17 +25,19 @@ def report(
     *,
     plots: "File | PlotList | None" = None,
     control: str | float | None = None,
-    sprayed: str | date | None = None,
+    sprayed: str | datetime.date | None = None,
+    design: str | None = None,
     counts: File | None = None,
     boundary: object = None,
     field: str | Sequence[str] | None = None,
-    flight: str | date | Sequence[str] | None = None,
+    flight: str | datetime.date | Sequence[str] | None = None,
     threshold: float | str | None = None,
     sown: float | None = None,
     units: str = "l/ha",
     grower: str | None = None,
     farm: str | None = None,
     adviser: str | None = None,
+    date: str | datetime.date | None = None,
     comments: str | None = None,
     wording: Wording = REPORT,
 ) -> "Report":
@@ -84,6 +86,7 @@ def report(
         plots=plots,
         control=None if control is None else str(control),
         sprayed=sprayed,
+        design=None if design is None else str(design).strip().lower(),
         counts=None if counts is None else _path("counts", counts),
         boundary=outline,
         flights=_names(flight),
@@ -94,6 +97,7 @@ def report(
         farm=farm,
         field=", ".join(fields) or None,
         adviser=adviser,
+        date=date,
         comments=comments,
         wording=wording,
     )

@@ -15,15 +15,20 @@ def trial(tmp_path):
 
     Each weed covers 0.01% of it, unless a row gives their `cover`. A row may give the day on which
     its photo was `taken`. A plot is named by its treatment and block, or else by its row.
+    `weeds` may also be `Plants`, with a pixel for each cm².
     """
 
     def make(rows, **options):
         images, lines = [], []
         for number, row in enumerate(map(dict, rows)):
             count, name = row.pop("weeds"), f"{number}.jpg"
-            cover, taken = row.pop("cover", (count or 0) / 1e4), row.pop("taken", None)
-            if count is not None:
-                plants, shares = Plants.of(np.full(count, GRASS)), {"grass": cover}
+            cover, taken = row.pop("cover", None), row.pop("taken", None)
+            if isinstance(count, Plants):
+                shares = count.cover(1e4)
+                images.append(ScoutedImage(name, date=taken, area_m2=1, cover=shares, plants=count))
+            elif count is not None:
+                plants = Plants.of(np.full(count, GRASS))
+                shares = {"grass": count / 1e4 if cover is None else cover}
                 images.append(
                     ScoutedImage(name, date=taken, area_m2=1, cover=shares, plants=plants)
                 )

@@ -182,7 +182,7 @@ def test_each_product_has_its_own_curve(trial):
         (dosed(doses=DOSES[:5]), 50, "no ED90: it lies above the highest dose, 100"),
         (dosed(ed50=6), None, "no ED50: it lies below the lowest dose, 12.5"),
         (dosed(floor=0.4), 50, "no ED90: control levels off at 60%"),
-        (dosed(ed50=1e9), None, "no curve: the weeds do not clearly fall with the dose"),
+        (dosed(ed50=1e9), None, "no curve: the plants do not clearly fall with the dose"),
         (dosed(doses=DOSES[1:]), None, "no curve: it takes a dose 0"),
         (dosed(doses=(0, 1, 2, 5000, 9000)), None, "too few doses give partial control"),
     ],
@@ -254,8 +254,9 @@ def test_a_trial_writes_its_tables_its_figures_and_its_methods(trial, tmp_path):
     for name, rows in made.tables.items():
         lines = (tmp_path / f"out/{name}.csv").read_text("utf-8-sig").splitlines()
         assert [list(each) for each in csv.DictReader(lines)] == [list(row) for row in rows]
-    assert list(made.tables) == ["plots", "treatments", "anova", "dose_response", "agreement"]
-    assert made.html.count("data:image/svg+xml") == len(made.charts) == 7
+    written = ["plots", "treatments", "species", "anova", "dose_response", "agreement"]
+    assert list(made.tables) == written
+    assert made.html.count("data:image/svg+xml") == len(made.charts) == 8
     for name in made.charts:
         assert b"<svg" in (tmp_path / f"out/figures/{name}.svg").read_bytes()
         pdf = (tmp_path / f"out/figures/{name}.pdf").read_bytes()

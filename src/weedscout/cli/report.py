@@ -56,6 +56,10 @@ def report(
     grower: Grower = None,
     farm: Farm = None,
     adviser: Adviser = None,
+    date: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="The date at the top. Default: that of the photos."),
+    ] = None,
     comments: Comments = None,
     plots: Annotated[
         Path | None,
@@ -78,6 +82,14 @@ def report(
             help="The day of spraying. A count on or before it corrects the percent control.",
         ),
     ] = None,
+    design: Annotated[
+        str | None,
+        typer.Option(
+            metavar="blocks|random",
+            help="Analyse a trial as randomised complete blocks, or as completely randomised. "
+            "Default: blocks, if the plot file has them.",
+        ),
+    ] = None,
     counts: Annotated[
         Path | None,
         typer.Option(
@@ -91,6 +103,7 @@ def report(
         plots=plots,
         control=control,
         sprayed=sprayed,
+        design=design,
         counts=counts,
         boundary=boundary,
         field=field,
@@ -101,6 +114,7 @@ def report(
         grower=grower,
         farm=farm,
         adviser=adviser,
+        date=date,
         comments=comments,
     )
     tell_of_earlier(made.write(output))

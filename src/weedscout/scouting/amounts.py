@@ -1,5 +1,6 @@
 """What grows on some pieces of ground, and the means of that with their uncertainty."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,6 +29,25 @@ TITLES = {
     "untyped": "Type not known",
     "crop": "Crop",
 }
+UNNAMED = {f"unnamed_{each}": each for each in ("grass", "broadleaf", "untyped")}
+"""Further groups: the weeds of one type that have no species. See also `species_group`."""
+
+
+def species_group(name: str) -> str:
+    """The group of one species' weeds. No name can be mistaken for another group."""
+    return f"[{name}]"
+
+
+def species_of(group: str) -> str:
+    """The reverse, and "" for any other group."""
+    return group[1:-1] if group.startswith("[") else ""
+
+
+def title_of(group: str) -> str:
+    """What a report calls a group."""
+    if group in UNNAMED:
+        return TITLES[UNNAMED[group]] + ", no species" * (group != "unnamed_untyped")
+    return species_of(group) or TITLES[group]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +59,10 @@ class Amounts(ArrayTable):
     counts: Floats
     shares: Floats
     """Of the ground that is covered. Like `counts`, it has a column per class code."""
+    green: Floats
+    """The part of `shares` that is green. A plant whose colour was not measured counts as green."""
+    named: NDArray[np.object_]
+    """None, or by species and class code: the weeds' count, cover and green cover."""
     matted: Floats
     """The share of the ground under mats of weeds."""
     stand: Floats
@@ -69,9 +93,14 @@ class Amounts(ArrayTable):
             np.bincount(gap_owners, np.nan_to_num(gaps.column("missing")), pieces),
         ]
         matted = by_class(area_cm2 * plants.matted).sum(axis=1) / ground
-        shares = covered / ground[:, None]
+        shares, green = (
+            each / ground[:, None] for each in (covered, by_class(area_cm2 * _green(plants)))
+        )
+        named = _named(plants, owners, pieces, area_cm2 / ground[owners])
         matted = _at_least_where_dense(matted, shares)
-        return cls(area_m2, by_class(~plants.patch), shares, matted, np.column_stack(stand))
+        return cls(
+            area_m2, by_class(~plants.patch), shares, green, named, matted, np.column_stack(stand)
+        )
 
     @classmethod
     def of_photo(cls, image: ScoutedImage) -> Self:
@@ -83,7 +112,14 @@ class Amounts(ArrayTable):
         cover, boxes = shares[:, WEED_CODES].sum(axis=1), plants.width * plants.height
         in_mats = boxes[plants.matted].sum() / max(1, boxes[plants.is_weed].sum())
         matted = _at_least_where_dense(cover * in_mats, shares)
-        return cls(area, own.counts, shares, matted, own.stand)
+        # Leaves that reach into a quadrat are part of its cover, so the plants share that out.
+        size = plants.area_cm2 if (plants.area_cm2 > 0).all() else plants.area_px.clip(1)
+        part = size / np.bincount(plants.code, size)[plants.code] * shares[0, plants.code]
+        green = (shares - np.bincount(plants.code, part * (1 - _green(plants)), len(NAMES))).round(
+            12
+        )
+        named = _named(plants, owners, 1, part)
+        return cls(area, own.counts, shares, green, named, matted, own.stand)
 
     @property
     def is_scaled(self) -> NDArray[np.bool_]:
@@ -106,8 +142,8 @@ class Amounts(ArrayTable):
         return np.array(list(map(is_lower_bound, self.matted, self.cover("weeds"))), bool)
 
     def count(self, group: str) -> Floats:
-        """The plants of one of `GROUPS` on each piece."""
-        return self.counts[:, GROUPS[group]].sum(axis=1)
+        """The plants of a group on each piece."""
+        return self._sums(group, self.counts, 0)
 
     def density(self, group: str) -> Floats:
         """Likewise per square metre, and NaN without a scale."""
@@ -115,7 +151,35 @@ class Amounts(ArrayTable):
 
     def cover(self, group: str) -> Floats:
         """Likewise the share of the ground under them."""
-        return self.shares[:, GROUPS[group]].sum(axis=1)
+        return self._sums(group, self.shares, 1)
+
+    def green_cover(self, group: str) -> Floats:
+        """Likewise the share under their green leaves."""
+        return self._sums(group, self.green, 2)
+
+    def _sums(self, group: str, by_class: Floats, figure: int) -> Floats:
+        if group in GROUPS:
+            return by_class[:, GROUPS[group]].sum(axis=1)
+        codes, name = GROUPS.get(UNNAMED.get(group, ""), []), species_of(group)
+        named = [
+            sum(
+                own[figure]
+                for (its, code), own in (each or {}).items()
+                if its == name or code in codes
+            )
+            for each in self.named
+        ]
+        sums = np.array(named, float)
+        return (by_class[:, codes].sum(axis=1) - sums).round(12).clip(0) if codes else sums
+
+    def species(self) -> dict[str, int]:
+        """The class code of each species, the commonest first. In a mat, that goes by cover."""
+        totals, figure = defaultdict[str, Floats](lambda: np.zeros(len(NAMES))), int(self.is_mat)
+        for each, weight in zip(self.named, self.weights, strict=True):
+            for (name, code), own in (each or {}).items():
+                totals[name][code] += own[figure] * (weight if figure else 1) + 1e-12
+        ranked = sorted(totals, key=lambda name: (-round(totals[name].sum(), 9), name))
+        return {name: int(totals[name].argmax()) for name in ranked}
 
     def mean_density(self, group: str) -> Estimate:
         """All the plants over all the area, on the pieces that have a scale."""
@@ -131,10 +195,35 @@ class Amounts(ArrayTable):
         mean, low, high = mean_ratio(self.cover(group) * self.weights, self.weights)
         return Estimate(mean, *np.clip([low, high], 0, 1).tolist())
 
+    def mean_green_cover(self, group: str) -> float:
+        """The same for green leaves."""
+        return float(np.average(self.green_cover(group), weights=self.weights))
+
     def gap_share(self) -> float:
         """The share of the plants in the crop rows that is missing; NaN without rows."""
         standing, _, missing = self.stand.sum(axis=0)
         return float(missing / (standing + missing)) if standing else np.nan
+
+
+def _green(plants: Plants) -> NDArray[np.floating]:
+    return np.nan_to_num(plants.green_share, nan=1).astype(float)
+
+
+def _named(
+    plants: Plants, owners: NDArray[np.intp], pieces: int, cover: Floats
+) -> NDArray[np.object_]:
+    named, known = np.full(pieces, None), plants.has_species & plants.is_weed
+    weeds, cover = plants[known], cover[known]
+    names, number = np.unique(weeds.likely_species, return_inverse=True)
+    shape = (pieces, max(1, len(names)), len(NAMES))
+    cells = np.ravel_multi_index((owners[known], number, weeds.code), shape)
+    cells, cell = np.unique(cells, return_inverse=True)
+    sums = [np.bincount(cell, each) for each in (~weeds.patch, cover, cover * _green(weeds))]
+    for piece, name, code, own in zip(
+        *np.unravel_index(cells, shape), np.transpose(sums), strict=True
+    ):
+        named[piece] = (named[piece] or {}) | {(str(names[name]), int(code)): own}
+    return named
 
 
 def _at_least_where_dense(matted: Floats, shares: Floats) -> Floats:

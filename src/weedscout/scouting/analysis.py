@@ -9,8 +9,10 @@ import numpy as np
 
 from weedscout.geo.tangent_plane import Floats
 from weedscout.notices import Notice
+from weedscout.scouting.amounts import species_group
 from weedscout.scouting.assessments import Assessment
 from weedscout.scouting.doses import Dose, read_dose, series_of
+from weedscout.scouting.measures import is_count, is_share, measures_of
 from weedscout.scouting.sheet import is_ambiguous
 from weedscout.scouting.statistics.anova import Anova, Indices, UntestableError, analyse
 from weedscout.scouting.statistics.dose_response import Curve, fit_curve
@@ -18,8 +20,8 @@ from weedscout.scouting.statistics.means import UNKNOWN, Estimate
 from weedscout.scouting.trial import Trial
 
 MAIN = ("weeds_per_m2", "weeds_cover")
-BY_TYPE = ("grass_per_m2", "grass_cover", "broadleaf_per_m2", "broadleaf_cover")
-OF_CROP = ("crop_per_m2", "crop_cover")
+MOST_SPECIES = 20
+"""So many of the commonest are tested, and get curves."""
 PERCENTS = (50, 90)
 MAT = "weeds in a mat cannot be counted"
 
@@ -57,7 +59,11 @@ class Response:
 def comparisons_of(trial: Trial) -> Iterator[Comparison]:
     """For each date and each measure that it has."""
     for day in trial.dates:
-        for measure, plots in _measured(trial, trial.on(day), (*MAIN, *BY_TYPE, *OF_CROP)):
+        for measure, plots in _measured(
+            trial,
+            trial.on(day),
+            (*_of_weeds(trial), *measures_of("crop"), "crop_size_cm2", "crop_green_share"),
+        ):
             groups = defaultdict(list)
             for each in plots:
                 groups[each.plot.treatment].append(each)
@@ -67,7 +73,7 @@ def comparisons_of(trial: Trial) -> Iterator[Comparison]:
             try:
                 if not trial.is_countable(plots, measure):
                     raise UntestableError(MAT)
-                anova, note = analyse(values, treatment, _blocks(plots), area), ""
+                anova, note = analyse(values, treatment, _blocks(trial, plots), area), ""
             except UntestableError as error:
                 anova, note = None, str(error)
             yield Comparison(day, measure, groups, anova, note)
@@ -99,12 +105,17 @@ def responses_of(trial: Trial) -> tuple[list[Response], list[Notice]]:
             if any(trial.is_before_spraying(day, name) for name in names if doses[name].amount):
                 continue
             own = [each for each in trial.on(day) if each.plot.treatment in names]
-            for measure, plots in _measured(trial, own, (*MAIN, *BY_TYPE)):
+            for measure, plots in _measured(trial, own, (*_of_weeds(trial), "crop_green_cover")):
                 amounts = np.array([doses[each.plot.treatment].amount for each in plots], float)
                 fitted = _fitted(trial, plots, amounts, measure)
                 unit = given[0].unit or _unit_in(plot_list.dose_column or "")
                 responses.append(Response(day, measure, product, unit, plots, amounts, *fitted))
     return responses, notices
+
+
+def _of_weeds(trial: Trial) -> tuple[str, ...]:
+    species = map(species_group, list(trial.species)[:MOST_SPECIES])
+    return measures_of("weeds", "grass", "broadleaf", *species)
 
 
 def _unit_in(column: str) -> str:
@@ -135,7 +146,7 @@ def _fitted(
     try:
         if not trial.is_countable(plots, measure):
             raise UntestableError(MAT)
-        curve = fit_curve(doses, values, _blocks(plots), size)
+        curve = fit_curve(doses, values, _blocks(trial, plots), size)
     except UntestableError as error:
         return values / size, None, effective, f"no curve: {error}"
     for percent in PERCENTS:
@@ -169,10 +180,15 @@ def _measured(
 
 
 def _amounts(trial: Trial, plots: list[Assessment], measure: str) -> tuple[Floats, Floats | None]:
-    """Counts and their areas, or else shares of the ground."""
+    """Shares alone, or counts with their areas, or the crop's leaves with its number of plants."""
     values, area = (trial.values(plots, each) for each in (measure, "area_m2"))
-    return (np.rint(values * area), area) if measure.endswith("_m2") else (values.clip(0, 1), None)
+    if is_share(measure):
+        return values.clip(0, 1), None
+    if is_count(measure):
+        return np.rint(values * area), area
+    plants = trial.values(plots, "crop_per_m2") * area
+    return values * plants, plants
 
 
-def _blocks(plots: list[Assessment]) -> Indices:
-    return np.unique([each.plot.block for each in plots], return_inverse=True)[1]
+def _blocks(trial: Trial, plots: list[Assessment]) -> Indices:
+    return np.unique(trial.blocks(plots), return_inverse=True)[1]

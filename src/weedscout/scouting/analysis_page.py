@@ -19,12 +19,12 @@ from weedscout.scouting.page import Page
 from weedscout.scouting.statistics.anova import Anova
 from weedscout.scouting.statistics.means import ALPHA, Estimate
 from weedscout.scouting.trial import CONTROLS, Trial
-from weedscout.scouting.trial_page import compared, factor, head, label
+from weedscout.scouting.trial_page import compared, factor, head, in_twos, label
 from weedscout.scouting.words import Terms
 from weedscout.storage.csv_files import Row
 
-BY = {"weeds_per_m2": "by count", "weeds_cover": "by cover"}
-DOSE_MEASURES = ("weeds_cover", "weeds_per_m2")
+BY = {"weeds_per_m2": "by count", "weeds_cover": "by cover", "weeds_green_cover": "by green cover"}
+DOSE_MEASURES = ("weeds_cover", "weeds_green_cover", "weeds_per_m2")
 """Cover leads: a few small false weeds, or dying ones, weigh little in it."""
 
 
@@ -33,7 +33,7 @@ def trial_answer(
 ) -> list[str]:
     """What the last date shows, in a few sentences."""
     day = trial.last_date
-    rows = {name: row for (on, name), row in trial.treatments.items() if on == day}
+    rows = trial.rows_on(day)
     measure, when = compared(rows.values())[0][0], f" on {day}" if day else ""
     rows = {name: row for name, row in rows.items() if np.isfinite(row[measure])}
     if trial.is_before_spraying(day):
@@ -48,13 +48,13 @@ def trial_answer(
     if treated and trial.control:
         best = max(treated, key=lambda name: rows[name][column])
         said = [
-            f"{_called(best, 'T')} gave the most control{when}: "
+            f"{words.called(best, 'T')} gave the most control{when}: "
             f"{words.amount(rows[best][column])}% {BY[measure]}, "
-            f"against {weeds(trial.control)} in {_called(trial.control)}."
+            f"against {weeds(trial.control)} in {words.called(trial.control)}."
         ]
     else:
         best = min(rows, key=lambda name: rows[name][measure])
-        said = [f"{_called(best, 'T')} had the fewest weeds{when}, with {weeds(best)}."]
+        said = [f"{words.called(best, 'T')} had the fewest weeds{when}, with {weeds(best)}."]
     for each in comparisons:
         if (each.date, each.measure) == (day, measure) and (anova := each.anova):
             letters = dict(zip(each.plots, anova.letters, strict=True))
@@ -62,7 +62,9 @@ def trial_answer(
             if anova.p >= ALPHA:
                 said.append(f"The treatments do not clearly differ ({_p(anova)}).")
             elif alike:
-                said.append(f"It does not clearly differ from {listed([*map(_called, alike)], 5)}.")
+                said.append(
+                    f"It does not clearly differ from {listed([*map(words.called, alike)], 5)}."
+                )
             else:
                 said.append("It differs clearly from every other treatment.")
     doses: dict[str, str] = {}
@@ -95,7 +97,7 @@ def trial_notices(trial: Trial, comparisons: list[Comparison]) -> list[Notice]:
 
 def comparison_sections(comparisons: list[Comparison], say: Terms) -> list[str]:
     """A table of adjusted means and letters for each date."""
-    tested = [(each, each.anova) for each in comparisons if each.anova and each.measure in MAIN]
+    tested = [(each, each.anova) for each in comparisons if each.anova and each.measure in BY]
     tables = []
     for day in reversed(dict.fromkeys(each.date for each, _ in tested)):
         own = [(each, anova) for each, anova in tested if each.date == day]
@@ -151,8 +153,9 @@ def response_sections(page: Page, trial: Trial, responses: list[Response]) -> li
     last = [each for each in _main(responses, days[0]) if each.doses.any()]
     for number, product in enumerate(products := list(dict.fromkeys(r.product for r in last)), 1):
         end = f"_{number}" if len(products) > 1 else ""
-        charts = (_curve(page, trial, each, end) for each in last if each.product == product)
-        blocks.append(reporting.row(*charts, columns=2))
+        blocks += in_twos(
+            [_curve(page, trial, each, end) for each in last if each.product == product]
+        )
     return blocks
 
 
@@ -186,11 +189,6 @@ def agreement_sections(page: Page, pairs: Sequence[Pair], rows: list[Row]) -> li
         reporting.table(header, lines, text_columns=2),
         reporting.row(chart, reporting.stack(reporting.text(about))),
     ]
-
-
-def _called(treatment: str, initial: str = "t") -> str:
-    """A bare number would read as a figure."""
-    return treatment if treatment[:1].isalpha() else f"{initial}reatment {treatment}"
 
 
 def _main(responses: list[Response], day: str) -> list[Response]:

@@ -7,12 +7,14 @@ import numpy as np
 from weedscout.geo.options import Threshold
 from weedscout.geo.units import M2_PER_HA
 from weedscout.scouting import words
+from weedscout.scouting.amounts import UNNAMED, species_group, title_of
 from weedscout.scouting.overview import Overview
 from weedscout.scouting.words import Terms, at_least
 
 WEEDS_A_SQUARE = 4
 """At the threshold, as for a spray map: in a smaller square, any single weed would reach it."""
 MOST_SQUARES = 250_000
+MOST_NAMED = 4
 TYPES = {"grass": "grasses", "broadleaf": "broadleaf weeds", "untyped": "of no known type"}
 
 
@@ -39,25 +41,41 @@ def key_figures(overview: Overview, say: Terms) -> dict[str, str]:
     return dict(tiles)
 
 
-def main_weeds(overview: Overview, say: Terms) -> str:
-    """Their types, the commonest first, and their sizes."""
+def main_weeds(overview: Overview, say: Terms) -> list[str]:
+    """Their species and their types, the commonest first, with their sizes."""
     pieces = overview.pieces
-    if pieces.is_mat:
-        amounts = {group: pieces.mean_cover(group).mean for group in TYPES}
-    else:
-        amounts = {group: pieces.count(group).sum() for group in TYPES}
-    if not (total := sum(amounts.values())):
-        return "No weeds were found."
-    parts = []
-    for group in sorted(filter(amounts.get, TYPES), key=lambda each: -amounts[each]):
-        part = f"{words.percent(amounts[group] / total)} are {TYPES[group]}"
-        if len(lengths := overview.lengths(group)):
-            part += f", typically {say.size(np.median(lengths))} across"
-        parts.append(part)
-    said = f"Of the weeds{', by their cover' if pieces.is_mat else ''}, {'; '.join(parts)}."
+
+    def amount(group: str) -> float:
+        return pieces.mean_cover(group).mean if pieces.is_mat else pieces.count(group).sum()
+
+    def size(group: str) -> str:
+        lengths = overview.lengths(group)
+        return f", typically {say.size(np.median(lengths))} across" if len(lengths) else ""
+
+    if not (total := amount("weeds")):
+        return ["No weeds were found."]
+    said, of = [], "the weeds' cover" if pieces.is_mat else "the weeds"
+    if species := list(map(species_group, pieces.species())):
+        first, *others = (
+            f"{title_of(each)} ({words.percent(amount(each) / total)}"
+            for each in species[:MOST_NAMED]
+        )
+        text = f"The main weed is {first} of {of}{size(species[0])})."
+        if others := [
+            f"{name}{size(each)})" for name, each in zip(others, species[1:], strict=False)
+        ]:
+            text += f" Next {'are' if others[1:] else 'is'} {words.in_a_row(others)}."
+        if unnamed := sum(map(amount, UNNAMED)):
+            text += f" The species is not known for {words.percent(unnamed / total)} of {of}."
+        said.append(text)
+    types = sorted(filter(amount, TYPES), key=lambda each: -amount(each))
+    parts = [
+        f"{words.percent(amount(each) / total)} are {TYPES[each]}{size(each)}" for each in types
+    ]
+    text = f"Of the weeds{', by their cover' if pieces.is_mat else ''}, {'; '.join(parts)}."
     if len(lengths := overview.lengths("weeds")) >= 10:
-        said += f" Nine in ten are up to {say.size(np.quantile(lengths, 0.9))} across."
-    return said
+        text += f" Nine in ten are up to {say.size(np.quantile(lengths, 0.9))} across."
+    return [*said, text]
 
 
 def over_threshold(overview: Overview, threshold: Threshold, say: Terms) -> str:

@@ -32,7 +32,8 @@ def weed_sample(page: Page, overview: Overview) -> list[str]:
     for index in sorted(map(int, drawn)):
         if (rgb := _picture(page, overview, index, WEED_PX, frame=True)) is not None:
             length = weeds.length_cm[index]
-            about = [CAPTIONS[weeds.code[index]], page.say.size(length) if length > 0 else ""]
+            what = str(weeds[index].species[0]) or CAPTIONS[weeds.code[index]]
+            about = [what, page.say.size(length) if length > 0 else ""]
             name = overview.images[weeds.image[index]].name if len(overview.images) > 1 else ""
             caption = ", ".join(filter(None, about)) + "\n" + name
             pictures.append(reporting.picture(rgb, caption.strip()))

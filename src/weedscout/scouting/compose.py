@@ -1,8 +1,8 @@
 """From findings to a report."""
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,12 +27,14 @@ from weedscout.scouting.days import read_dates
 from weedscout.scouting.eye_counts import Pair, pairs_in
 from weedscout.scouting.field_page import map_sections, stand_sections, weed_sections
 from weedscout.scouting.findings import Findings, ReportError, ScoutedImage
+from weedscout.scouting.injury_page import injury_answer, injury_sections
 from weedscout.scouting.limits_page import limit_sections
 from weedscout.scouting.methods import methods
 from weedscout.scouting.page import Page, sentence
 from weedscout.scouting.plot_file import PlotList
 from weedscout.scouting.report import Report
 from weedscout.scouting.selection import Selection
+from weedscout.scouting.species_page import species_sections, unnamed_notices
 from weedscout.scouting.trial import Trial
 from weedscout.scouting.trial_page import key_table, plot_section, treatment_sections
 from weedscout.scouting.visits import of_flights
@@ -50,7 +52,8 @@ class ReportOptions:
 
     plots: PlotList | None = None
     control: str | None = None
-    sprayed: str | date | None = None
+    sprayed: str | datetime.date | None = None
+    design: str | None = None
     counts: Path | None = None
     boundary: "Boundary | None" = None
     flights: Sequence[str] = ()
@@ -61,16 +64,20 @@ class ReportOptions:
     farm: str | None = None
     field: str | None = None
     adviser: str | None = None
+    date: str | datetime.date | None = None
     comments: str | None = None
     wording: Wording = REPORT
 
     def __post_init__(self) -> None:
-        of_trial, of_field = ("control", "sprayed"), ("threshold", "sown")
+        of_trial, of_field = ("control", "sprayed", "design"), ("threshold", "sown")
         for name in of_field if self.plots else of_trial:
             if getattr(self, name) is not None:
                 text = "is for a field, not for a trial with" if self.plots else "needs"
                 text = f"{{option.{name}}} {text} {{option.plots}}"
                 raise ReportError(Notice("option_does_not_fit", text, name=name))
+        if self.design not in (None, "blocks", "random"):
+            text = "{option.design} is blocks or random, not '{value}'"
+            raise ReportError(Notice("bad_design", text, value=str(self.design)))
         unit = f"seeds per {Terms(units_named(self.units)).field_unit}"
         require_between("{option.sown}", self.sown, 1000, 20_000_000, unit)
 
@@ -111,7 +118,7 @@ class _Composer:
 
     def _of_field(self) -> Report:
         options, say, overview = self._options, self._say, self._chosen.last_visit()
-        summary = [answer.main_weeds(overview, say)]
+        summary = answer.main_weeds(overview, say)
         if options.threshold is not None:
             threshold = Threshold.of("threshold", options.threshold)
             summary.append(answer.over_threshold(overview, threshold, say))
@@ -140,12 +147,13 @@ class _Composer:
         options, say, chosen = self._options, self._say, self._chosen
         if sprayed := str(options.sprayed or ""):
             plots = plots.sprayed_on(read_dates({sprayed: "the day of spraying"})[sprayed])
-        trial = Trial(chosen.images, plots, options.control)
+        trial = Trial(chosen.images, plots, options.control, options.design)
         overview, day = chosen.last_assessment(trial), trial.last_date
         comparisons, (responses, doubts) = list(comparisons_of(trial)), responses_of(trial)
-        chosen.notices += [*trial_notices(trial, comparisons), *doubts]
+        chosen.notices += [*trial_notices(trial, comparisons), *unnamed_notices(trial), *doubts]
         pairs, agreement = self._by_eye(trial)
         summary = trial_answer(trial, comparisons, responses, say)
+        summary += injury_answer(trial, comparisons, say)
         controls = [each for each in trial.on(day) if each.plot.treatment == trial.control]
         untreated = chosen.overview_of(controls) if controls else None
 
@@ -157,6 +165,8 @@ class _Composer:
                 *self._top(list(used), trial.dates, reporting.answer(*summary)),
                 *treatment_sections(page, trial, comparisons),
                 *comparison_sections(comparisons, say),
+                *species_sections(page, trial, comparisons),
+                *injury_sections(page, trial, comparisons),
                 *response_sections(page, trial, responses),
                 *agreement_sections(page, pairs, agreement),
                 *(weed_sections(page, untreated, title) if untreated else []),
@@ -176,6 +186,8 @@ class _Composer:
             chosen.notices,
             plots=tables.plot_rows(trial),
             treatments=tables.treatment_rows(trial),
+            species=tables.species_rows(trial),
+            plot_species=tables.plot_species_rows(trial),
             anova=tables.anova_rows(trial, comparisons),
             dose_response=tables.response_rows(trial, responses),
             agreement=agreement,
@@ -199,7 +211,7 @@ class _Composer:
             "Field": options.field or (options.boundary.name if options.boundary else None),
             "Crop": crop_name(self._findings.settings),
             "Adviser": options.adviser,
-            "Date": " to ".join(dict.fromkeys(days[:1] + days[-1:])),
+            "Date": str(options.date or "") or " to ".join(dict.fromkeys(days[:1] + days[-1:])),
             "Made from": _counted_images(used),
         }
         notes = [reporting.note(sentence(each, options.wording)) for each in self._chosen.notices]

@@ -8,7 +8,7 @@ import numpy as np
 from weedscout import reporting
 from weedscout.core.sentences import counted
 from weedscout.scouting import words
-from weedscout.scouting.amounts import GROUPS, TITLES
+from weedscout.scouting.amounts import GROUPS, TITLES, UNNAMED, species_group, title_of
 from weedscout.scouting.close_ups import worst_spots
 from weedscout.scouting.maps import stand_map, weed_maps
 from weedscout.scouting.overview import Overview
@@ -57,22 +57,29 @@ def _counting(
 def _weeds(page: Page, overview: Overview) -> list[str]:
     pieces, step = overview.pieces, -1 if overview.pieces.is_mat else 1
     unit, mean, written = _counting(page, overview)
-    rows = []
-    for group in _weed_groups(overview):
-        count, cover = mean(group), pieces.mean_cover(group)
-        by_count = [written(count.mean), words.interval(count, written)]
-        by_cover = [words.percent(cover.mean), words.interval(cover, words.percent)]
-        first, second = (by_count, by_cover)[::step]
-        rows.append([TITLES[group], *first, *second, f"{pieces.count(group).sum():,.0f}"])
     heads = (f"Per {unit}{', at least' if pieces.is_mat else ''}", "Cover")[::step]
-    header = ["Class", heads[0], "95% interval", heads[1], "95% interval", "Counted"]
+
+    def table(title: str, groups: list[str]) -> str:
+        rows = []
+        for group in groups:
+            count, cover = mean(group), pieces.mean_cover(group)
+            by_count = [written(count.mean), words.interval(count, written)]
+            by_cover = [words.percent(cover.mean), words.interval(cover, words.percent)]
+            first, second = (by_count, by_cover)[::step]
+            rows.append([title_of(group), *first, *second, f"{pieces.count(group).sum():,.0f}"])
+        header = [title, heads[0], "95% interval", heads[1], "95% interval", "Counted"]
+        return reporting.table(header, rows)
+
+    tables = [table("Type", _weed_groups(overview))]
+    if species := list(map(species_group, pieces.species())):
+        tables.append(table("Species", species + [g for g in UNNAMED if pieces.count(g).any()]))
     parts = {"photo": len(overview.photos), "map square": len(pieces) - len(overview.photos)}
     among = " and ".join(counted(n, noun) for noun, n in parts.items() if n)
     about = f"The intervals come from the spread among {among}, as if drawn at random."
     if len(pieces) == 1:
         about = "One piece of ground shows no patchiness, so its intervals allow only for chance."
     return [
-        reporting.table(header, rows),
+        *tables,
         reporting.text(f"{about} They leave out the errors of the model, which are given below."),
     ]
 
@@ -106,7 +113,7 @@ def _sizes(page: Page, overview: Overview) -> list[str]:
     about = "A weed's size is its spread as seen from above, not its height."
     if overview.pieces.is_mat:
         about += " In a mat, several weeds may be measured as one."
-    table = reporting.table(["Class", f"Median, {unit}", f"9 in 10 are under, {unit}"], rows)
+    table = reporting.table(["Type", f"Median, {unit}", f"9 in 10 are under, {unit}"], rows)
     chart = page.charts.add("weed_sizes", axes)
     return [
         reporting.heading("Weed sizes", 3),

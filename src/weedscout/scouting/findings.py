@@ -15,6 +15,7 @@ from weedscout.core.mats import in_mats
 from weedscout.core.plants import Plants
 from weedscout.errors import WeedscoutError
 from weedscout.geo.parts import with_parts
+from weedscout.geo.survey import like_their_weeds
 from weedscout.geo.surveyed_image import Footprint, SurveyedImage
 from weedscout.geo.tangent_plane import Floats
 from weedscout.notices import Notice
@@ -126,7 +127,7 @@ class ScoutedImage:
 def _as_stored(placed: SurveyedImage) -> SurveyedImage:
     """Rounded as in survey.gpkg, so that a report is the same from a folder and from memory."""
     cells = placed.columns()
-    names = ("x", "y", "longitude", "latitude", "area_cm2", "length_cm")
+    names = ("x", "y", "longitude", "latitude", "area_cm2", "length_cm", "green_share")
     return replace(placed, plants=placed.plants.with_columns(**{n: cells[n] for n in names}))
 
 
@@ -146,7 +147,9 @@ def with_patches(placed: SurveyedImage, size: tuple[int, int], area_m2: float | 
     """Likewise for a placed image, and then the patches of its large weeds."""
     plants = with_mats(placed.plants, size, area_m2)
     matted = np.isin(placed.patches.id, plants.id[plants.matted])
-    return Plants.concatenate([plants, placed.patches.with_columns(matted=matted)])
+    return like_their_weeds(
+        Plants.concatenate([plants, placed.patches.with_columns(matted=matted)])
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,9 @@ import numpy as np
 
 from weedscout.core.sentences import counted
 from weedscout.core.version import VERSION
+from weedscout.scouting.amounts import UNNAMED
 from weedscout.scouting.analysis import Comparison, Response
+from weedscout.scouting.measures import is_count
 from weedscout.scouting.page import Page
 from weedscout.scouting.trial import CONTROLS, Trial
 
@@ -37,6 +39,17 @@ def _imagery(page: Page, trial: Trial) -> list[str]:
     areas = trial.values(measured, "area_m2")
     if np.isfinite(areas).any():
         said.append(f"The median area assessed per plot was {page.say.area(np.nanmedian(areas))}.")
+    if trial.species:
+        weeds, unnamed = trial.count(measured, "weeds"), trial.count(measured, *UNNAMED)
+        said.append(
+            f"The model assigned {weeds - unnamed:,} of the {weeds:,} weeds to a species, and the "
+            "others are left out of the figures by species."
+        )
+    if trial.has_colour:
+        said.append(
+            "Cover is the share of the ground under a plant's outline, whatever its colour. Green "
+            "cover counts only the pixels of green hue."
+        )
     return said
 
 
@@ -50,9 +63,9 @@ def _statistics(
         formula = "Abbott's formula"
         if days:
             formula = f"Henderson and Tilton's formula, from the count on {' and '.join(days)},"
-        within = " within blocks" * (len({each.plot.block for each in trial.plots}) > 1)
+        within = " within blocks" * trial.has_blocks
         said.append(f"Percent control was calculated by {formula} against {trial.control}{within}.")
-    tested = {"_m2" in each.measure for each in comparisons if each.anova}
+    tested = {is_count(each.measure) for each in comparisons if each.anova}
     models = {
         True: "counts (quasi-Poisson, log link, with the area as offset)",
         False: "cover (quasi-binomial, logit link)",
@@ -66,6 +79,11 @@ def _statistics(
             f"For each date, generalised linear models with {terms} were fitted to {fitted} with "
             f"statsmodels {version('statsmodels')}. Treatments were compared by F tests on the "
             "deviance, and by Tukey's test at the 5% level."
+        )
+    if any(each.anova and each.measure == "crop_size_cm2" for each in comparisons):
+        said.append(
+            "The crop's leaf area was analysed as the counts were, with its number of plants as "
+            "offset, and its green share as cover was."
         )
     if any(each.curve for each in responses):
         said.append(

@@ -13,7 +13,7 @@ from weedscout.core.plants import Plants
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.tangent_plane import Floats, Plane
 from weedscout.rows.count import CLOSED
-from weedscout.scouting.amounts import GROUPS, Amounts
+from weedscout.scouting.amounts import GROUPS, Amounts, species_of
 from weedscout.scouting.findings import Lines, ScoutedImage
 from weedscout.scouting.survey_area import SurveyArea
 
@@ -106,9 +106,14 @@ class Overview:
         return Plants.concatenate([each[_are_weeds(each)] for each in parts])
 
     def lengths(self, group: str) -> Floats:
-        """Those that are known of the weeds in one of `GROUPS`, in cm."""
-        weeds = self.weeds
-        return weeds.length_cm[np.isin(weeds.code, GROUPS[group]) & (weeds.length_cm > 0)]
+        """Those that are known of the weeds in one of `GROUPS`, or of a species, in cm."""
+        weeds, name = self.weeds, species_of(group)
+        own = (
+            weeds.has_species & (weeds.likely_species == name)
+            if name
+            else np.isin(weeds.code, GROUPS[group])
+        )
+        return weeds.length_cm[own & (weeds.length_cm > 0)]
 
     @cached_property
     def rows(self) -> Lines:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas
 
 PAGE = "report.html"
-TABLES = ("plots", "treatments", "anova", "dose_response", "agreement")
+TABLES = ("plots", "treatments", "species", "plot_species", "anova", "dose_response", "agreement")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +37,8 @@ class Report:
     """What the reader must know."""
     plots: list[Row] = field(default_factory=list)
     treatments: list[Row] = field(default_factory=list)
+    species: list[Row] = field(default_factory=list)
+    plot_species: list[Row] = field(default_factory=list)
     anova: list[Row] = field(default_factory=list)
     dose_response: list[Row] = field(default_factory=list)
     agreement: list[Row] = field(default_factory=list)

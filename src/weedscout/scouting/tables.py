@@ -5,20 +5,54 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from weedscout.classes import NAMES
+from weedscout.scouting.amounts import GROUPS, UNNAMED, species_of
 from weedscout.scouting.analysis import Comparison, Response
 from weedscout.scouting.assessments import Assessment
 from weedscout.scouting.eye_counts import Pair
+from weedscout.scouting.measures import KINDS, OF_CROP, is_share, parts_of
 from weedscout.scouting.sheet import folded
 from weedscout.scouting.statistics.agreement import agreement
-from weedscout.scouting.trial import PLOT_COLUMNS, TREATMENT_COLUMNS, Trial
+from weedscout.scouting.trial import CONTROLS, Trial
 from weedscout.storage.csv_files import Row
 
+
+def _with_errors(*columns: str) -> list[str]:
+    return [name + end for name in columns for end in ("", "_se")]
+
+
+_MEASURES = (*(f"{group}_{kind}" for kind in ("per_m2", "cover") for group in GROUPS), "gap_share")
+_CONTROLS = [each for each in CONTROLS if "green" not in each]
+_INJURY = (
+    *(f"{group}_green_cover" for group in GROUPS),
+    *(each for each in CONTROLS if "green" in each),
+    *("crop_size_cm2", "crop_green_share", *OF_CROP),
+)
+_REMARKS = ("count_is_lower_bound", "note", "before_spraying")
+PLOT_COLUMNS = (
+    *("plot", "treatment", "block", "date", "images", "area_m2", "weeds", *_MEASURES, "gaps"),
+    *(*_CONTROLS, *_REMARKS, *_INJURY),
+)
+TREATMENT_COLUMNS = (
+    *("treatment", "date", "plots", *_with_errors(*_MEASURES, *_CONTROLS)),
+    *(*_REMARKS, "baseline_date", *_with_errors(*_INJURY)),
+)
+_OF_SPECIES = (*KINDS, *KINDS.values())
+_COUNTS = ("weeds", "all_weeds", "without_type", "without_species")
+SPECIES_COLUMNS = (
+    *("treatment", "date", "species", "class", "plots", *_COUNTS, *_with_errors(*_OF_SPECIES)),
+    *("count_is_lower_bound", "before_spraying", "baseline_date"),
+)
+PLOT_SPECIES_COLUMNS = (
+    *("plot", "treatment", "block", "date", "species", "class", "area_m2", *_COUNTS, *_OF_SPECIES),
+    *("count_is_lower_bound", "before_spraying"),
+)
 ANOVA_COLUMNS = (
-    *("date", "measure", "treatment", "plots", "mean", "low", "high", "letters"),
+    *("date", "measure", "species", "treatment", "plots", "mean", "low", "high", "letters"),
     *("design", "model", "f", "df", "residual_df", "p", "dispersion", "note"),
 )
 RESPONSE_COLUMNS = (
-    *("date", "measure", "product", "plots"),
+    *("date", "measure", "species", "product", "plots"),
     *(f"ed{percent}{end}" for percent in (50, 90) for end in ("", "_low", "_high")),
     *("upper", "lower", "slope", "lowest_dose", "highest_dose", "note"),
 )
@@ -40,17 +74,63 @@ def treatment_rows(trial: Trial) -> list[Row]:
     return _of_trial(trial, TREATMENT_COLUMNS, rows)
 
 
+def species_rows(trial: Trial) -> list[Row]:
+    """Those of species.csv. For each treatment and date, they add up to all its weeds."""
+    rows = ((row, trial.groups[key]) for key, row in trial.treatments.items())
+    return _of_trial(trial, SPECIES_COLUMNS, _by_species(trial, rows))
+
+
+def plot_species_rows(trial: Trial) -> list[Row]:
+    """The same for each plot, if any weed has a species."""
+    rows = ((row, [each]) for each, row in trial.plots.items() if trial.species)
+    return _of_trial(trial, PLOT_SPECIES_COLUMNS, _by_species(trial, rows))
+
+
+def _by_species(
+    trial: Trial, rows: Iterable[tuple[Row, list[Assessment]]]
+) -> Iterator[tuple[Row, list[Assessment]]]:
+    every = trial.assessments
+    groups = [
+        g
+        for g in trial.parts
+        if trial.count(every, g) or (trial.values(every, f"{g}_cover") > 0).any()
+    ]
+    figures = [*_with_errors(*_OF_SPECIES), "baseline_date"]
+    for row, plots in rows:
+        counted = {
+            "all_weeds": ["weeds"],
+            "without_type": ["untyped"],
+            "without_species": [*UNNAMED],
+        }
+        for group in groups:
+            own = {name: row.get(f"{group}_{name}") for name in figures} | {"weeds": None}
+            if any(each.amounts for each in plots):
+                own |= {
+                    n: trial.count(plots, *each)
+                    for n, each in (counted | {"weeds": [group]}).items()
+                }
+            name = species_of(group)
+            code = trial.species[name] if name else GROUPS[UNNAMED[group]][0]
+            yield row | own | {"species": name, "class": NAMES[code]}, plots
+
+
+def _measure_cells(measure: str) -> Row:
+    group, kind = parts_of(measure)
+    name = species_of(group)
+    return {"measure": f"species_{kind}" if name else measure, "species": name}
+
+
 def anova_rows(trial: Trial, comparisons: Iterable[Comparison]) -> list[Row]:
     """Those of anova.csv."""
 
     def rows(each: Comparison) -> Iterator[tuple[Row, list[Assessment]]]:
         for number, (name, plots) in enumerate(each.plots.items()):
-            row: Row = {"date": each.date, "measure": each.measure, "treatment": name}
+            row: Row = {"date": each.date, "treatment": name} | _measure_cells(each.measure)
             row |= {"plots": len(plots), "note": each.note}
             if anova := each.anova:
                 row |= vars(anova) | anova.means[number]._asdict()
                 row |= {"letters": anova.letters[number], "design": DESIGNS[anova.has_blocks]}
-                row["model"] = "quasi-Poisson" if "m2" in each.measure else "quasi-binomial"
+                row["model"] = "quasi-binomial" if is_share(each.measure) else "quasi-Poisson"
             yield row, plots
 
     return _of_trial(trial, ANOVA_COLUMNS, (row for each in comparisons for row in rows(each)))
@@ -60,7 +140,7 @@ def response_rows(trial: Trial, responses: Iterable[Response]) -> list[Row]:
     """Those of dose_response.csv."""
     rows = []
     for each in responses:
-        row: Row = vars(each) | {"plots": len(each.plots)}
+        row: Row = vars(each) | {"plots": len(each.plots)} | _measure_cells(each.measure)
         for percent, dose in each.effective.items():
             row |= {f"ed{percent}{end}": dose[n] for n, end in enumerate(("", "_low", "_high"))}
         if curve := each.curve:

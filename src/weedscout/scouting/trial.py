@@ -6,39 +6,27 @@ from datetime import date
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weedscout.aerial.dates import date_in
-from weedscout.scouting.amounts import GROUPS
+from weedscout.notices import Notice
+from weedscout.scouting.amounts import GROUPS, UNNAMED, Amounts, species_group
 from weedscout.scouting.assessments import Assessment, assess
-from weedscout.scouting.findings import ScoutedImage
+from weedscout.scouting.findings import ReportError, ScoutedImage
+from weedscout.scouting.measures import (
+    OF_CROP,
+    controls_of,
+    is_count,
+    measured,
+    measures_of,
+    parts_of,
+)
 from weedscout.scouting.plot_file import Plot, PlotList
 from weedscout.scouting.statistics.control import Readings, percent_control
 from weedscout.scouting.statistics.means import ratio
 from weedscout.storage.csv_files import Row
 
-MEASURES = (
-    *(f"{group}_per_m2" for group in GROUPS),
-    *(f"{group}_cover" for group in GROUPS),
-    "gap_share",
-)
-CONTROLS = {
-    f"{prefix}control{infix}_percent": f"{group}_{measure}"
-    for prefix, group in (("", "weeds"), ("grass_", "grass"), ("broadleaf_", "broadleaf"))
-    for infix, measure in (("", "per_m2"), ("_cover", "cover"))
-}
-"""Each column of percent control, with the measure that it compares."""
-_REMARKS = ("count_is_lower_bound", "note", "before_spraying")
-PLOT_COLUMNS = (
-    *("plot", "treatment", "block", "date", "images", "area_m2", "weeds", *MEASURES, "gaps"),
-    *CONTROLS,
-    *_REMARKS,
-)
-TREATMENT_COLUMNS = (
-    *("treatment", "date", "plots"),
-    *(name + end for name in (*MEASURES, *CONTROLS) for end in ("", "_se")),
-    *_REMARKS,
-    "baseline_date",
-)
+CONTROLS = controls_of("weeds", "grass", "broadleaf")
 LEAST_BEFORE = 5
 """With fewer weeds in a treatment's plots before spraying, they had not yet come up."""
 
@@ -47,8 +35,20 @@ class Trial:
     """Its rows have NaN for a figure that is missing, and never 0."""
 
     def __init__(
-        self, images: Sequence[ScoutedImage], plot_list: PlotList, control: str | None
+        self,
+        images: Sequence[ScoutedImage],
+        plot_list: PlotList,
+        control: str | None,
+        design: str | None = None,
     ) -> None:
+        """Without a `design`, it is in blocks if the plot file has any."""
+        blocks = {each.plot.block for each in plot_list.entries}
+        if design == "blocks" and len(blocks) < 2:
+            text = (
+                "{option.design:blocks} needs a column block in the plot file, with several blocks"
+            )
+            raise ReportError(Notice("no_blocks", text))
+        self.has_blocks = len(blocks) > 1 and design != "random"
         self.plot_list = plot_list
         self.control = None if control is None else plot_list.treatment(control)
         self.assessments, self.in_no_plot = assess(images, plot_list)
@@ -58,6 +58,17 @@ class Trial:
         """The plots of each date and treatment."""
         for each in self.assessments:
             self.groups[each.date, each.plot.treatment].append(each)
+        self.species = Amounts.join([e.amounts for e in self.assessments if e.amounts]).species()
+        self.parts = (*map(species_group, self.species), *UNNAMED)
+        """The groups that add up to all the weeds: each species, and each type's other weeds."""
+        self.has_colour = any(np.isfinite(each.plants.green_share).any() for each in images)
+        self._measures = (
+            *measures_of(*GROUPS, *self.parts),
+            "gap_share",
+            "crop_size_cm2",
+            "crop_green_share",
+        )
+        self._controls = CONTROLS | controls_of(*self.parts) | OF_CROP
         self.plots = {each: self._plot_row(each) for each in self.assessments}
         self.treatments = {key: self._treatment_row(*key) for key in self.groups}
         for day, name in self.groups if self.control else ():
@@ -73,6 +84,10 @@ class Trial:
         """The plots that were measured on a date."""
         return [each for each in self.assessments if each.date == day and each.amounts]
 
+    def rows_on(self, day: str) -> dict[str, Row]:
+        """The row of each treatment on a date."""
+        return {name: row for (on, name), row in self.treatments.items() if on == day}
+
     def is_before_spraying(self, day: str, treatment: str | None = None) -> bool:
         """For the untreated plots, and for those that do not tell, the others decide."""
         return (self._states[day, treatment] or self._states[day, None]) == {False}
@@ -83,13 +98,24 @@ class Trial:
         return next((each for each in earlier if self.is_before_spraying(each, treatment)), None)
 
     def values(self, plots: Iterable[Assessment], measure: str) -> np.ndarray:
-        """One of `MEASURES` for some plots."""
+        """One measure of some plots."""
         return np.array([self.plots[each][measure] for each in plots], float)
 
     def is_countable(self, plots: Iterable[Assessment], measure: str) -> bool:
         """False for a count of weeds with a mat among the plots."""
-        is_count = measure.endswith("_per_m2") and not measure.startswith("crop")
-        return not (is_count and any(self.plots[each]["count_is_lower_bound"] for each in plots))
+        counts_weeds = is_count(measure) and measure != "crop_per_m2"
+        return not (
+            counts_weeds and any(self.plots[each]["count_is_lower_bound"] for each in plots)
+        )
+
+    def blocks(self, plots: Iterable[Assessment]) -> NDArray[np.str_]:
+        """The block of each plot, which is the same for all in a design without any."""
+        return np.array([each.plot.block * self.has_blocks for each in plots], str)
+
+    def count(self, plots: Iterable[Assessment], *groups: str) -> int:
+        """All the plants of some groups in some plots."""
+        amounts = [each.amounts for each in plots if each.amounts]
+        return int(sum(each.count(group).sum() for each in amounts for group in groups))
 
     def others(self, plots: Sequence[Assessment]) -> Row:
         """The other columns of the plot file, where all of these plots agree in them."""
@@ -130,7 +156,7 @@ class Trial:
         return rows
 
     def _plot_row(self, each: Assessment) -> Row:
-        row: Row = dict.fromkeys((*MEASURES, *CONTROLS, "area_m2"), np.nan) | {
+        row: Row = dict.fromkeys((*self._measures, *self._controls, "area_m2"), np.nan) | {
             "plot": each.plot.name,
             "treatment": each.plot.treatment,
             "block": each.plot.block,
@@ -142,28 +168,26 @@ class Trial:
         }
         if (amounts := each.amounts) is None:
             return row
-        for group in GROUPS:
-            row[f"{group}_per_m2"] = amounts.mean_density(group).mean
-            row[f"{group}_cover"] = amounts.mean_cover(group).mean
+        row |= measured(amounts, self.parts, has_colour=self.has_colour)
         if len(scaled := amounts[amounts.is_scaled]):
             row |= {"area_m2": scaled.area_m2.sum(), "weeds": int(scaled.count("weeds").sum())}
-        if np.isfinite(gap_share := amounts.gap_share()):
-            row |= {"gap_share": gap_share, "gaps": int(amounts.stand[:, 1].sum())}
+        if np.isfinite(row["gap_share"]):
+            row["gaps"] = int(amounts.stand[:, 1].sum())
         return row | {"count_is_lower_bound": amounts.is_mat}
 
     def _treatment_row(self, day: str, treatment: str) -> Row:
         plots = [self.plots[each] for each in self.groups[day, treatment]]
-        row: Row = {name + end: np.nan for name in CONTROLS for end in ("", "_se")}
+        row: Row = {name + end: np.nan for name in self._controls for end in ("", "_se")}
         row |= {name: plots[0][name] for name in ("treatment", "date", "before_spraying")}
-        for name in MEASURES:
+        for name in self._measures:
             values = np.array([each[name] for each in plots if np.isfinite(each[name])])
             row[name], row[f"{name}_se"] = ratio(values, np.ones(len(values)))
-        measured = [each for each in plots if each["images"]]
+        seen = [each for each in plots if each["images"]]
         _note(row, "without an image", (each["plot"] for each in plots if not each["images"]))
-        unscaled = (each["plot"] for each in measured if np.isnan(each["area_m2"]))
+        unscaled = (each["plot"] for each in seen if np.isnan(each["area_m2"]))
         _note(row, "left out of the densities", unscaled)
-        is_bound = any(each["count_is_lower_bound"] for each in measured) if measured else None
-        return row | {"plots": len(measured), "count_is_lower_bound": is_bound}
+        is_bound = any(each["count_is_lower_bound"] for each in seen) if seen else None
+        return row | {"plots": len(seen), "count_is_lower_bound": is_bound}
 
     def _add_control(self, day: str, treatment: str) -> None:
         row, names = self.treatments[day, treatment], (treatment, self.control or "")
@@ -171,27 +195,30 @@ class Trial:
         now = [self.groups[day, name] for name in names]
         before = [self.groups[baseline, name] for name in names] if baseline else []
         uncorrected = []
-        for column, measure in CONTROLS.items():
-            group = measure.partition("_")[0]
+        for column, measure in self._controls.items():
+            group = parts_of(measure)[0]
             used = before if all(_had_come_up(each, group) for each in before) else []
             if not all(self.is_countable(plots, measure) for plots in now + used):
                 continue
             readings = [
                 Readings(
-                    np.array([each.plot.block for each in plots]),
+                    self.blocks(plots),
                     self.values(plots, measure),
                     self.values(used[index], measure) if used else np.ones(len(plots)),
                 )
                 for index, plots in enumerate(now)
             ]
             row[column], error, of_plot = percent_control(*readings)
+            if column in OF_CROP:
+                row[column], of_plot = 100 - row[column], 100 - of_plot
             row[f"{column}_se"] = np.nan if treatment == self.control else error
             for each, percent in zip(now[0], of_plot, strict=True):
                 self.plots[each][column] = percent
             if used:
-                row["baseline_date"] = baseline
-            elif before and np.isfinite(row[column]):
+                row[f"{group}_baseline_date"] = baseline
+            elif before and column in CONTROLS and np.isfinite(row[column]):
                 uncorrected.append(group)
+        row["baseline_date"] = row.get("weeds_baseline_date")
         _note(row, "too few before spraying to correct for", dict.fromkeys(uncorrected))
         if np.isfinite(row["control_cover_percent"]):
             rows = [self.plots[each] for each in now[0] if each.amounts]

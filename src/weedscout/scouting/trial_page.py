@@ -14,6 +14,7 @@ from weedscout import reporting
 from weedscout.aerial.dates import date_in
 from weedscout.scouting import words
 from weedscout.scouting.analysis import Comparison
+from weedscout.scouting.measures import is_count, is_share
 from weedscout.scouting.page import Page
 from weedscout.scouting.trial import Trial
 from weedscout.scouting.words import Terms
@@ -28,8 +29,18 @@ _HEADS = {
     "broadleaf_per_m2": "Broadleaf per {}",
     "untyped_per_m2": "Type not known per {}",
     "crop_per_m2": "{crop} per {}",
+    "weeds_green_cover": "Green weed cover (%)",
+    "control_green_percent": "Control by green cover (%)",
+    "crop_size_cm2": "Leaf area of a plant ({size}²)",
+    "crop_size_percent": "{crop} size (% of the control)",
+    "crop_cover": "{crop} cover (%)",
+    "crop_cover_percent": "{crop} cover (% of the control)",
+    "crop_green_share": "Green share of the leaves (%)",
+    "crop_green_percent": "{crop} greenness (% of the control)",
 }
+_TYPES = ("grass_per_m2", "broadleaf_per_m2", "untyped_per_m2", "crop_per_m2")
 MOST_BARS = 60
+SHARED_LETTER = "Treatments that share a letter do not clearly differ."
 
 
 class KeyTable(NamedTuple):
@@ -42,12 +53,15 @@ class KeyTable(NamedTuple):
 
 def head(column: str, say: Terms) -> str:
     """A column's title, with its unit."""
-    return _HEADS[column].format(say.square, crop=say.crop.capitalize())
+    return _HEADS[column].format(say.square, crop=say.crop.capitalize(), size=say.units.size)
 
 
 def factor(column: str, say: Terms) -> float:
     """From a column's cells to the unit in its title."""
-    return say.m2 if "_per_m2" in column else 100 if column.startswith("weeds_cover") else 1
+    column = column.removesuffix("_se")
+    if column == "crop_size_cm2":
+        return say.units.cm**-2
+    return say.m2 if is_count(column) else 100 if is_share(column) else 1
 
 
 def label(name: str) -> str:
@@ -66,13 +80,13 @@ def treatment_sections(page: Page, trial: Trial, comparisons: list[Comparison]) 
     """A table for each date, and charts of the last one and of the course."""
     every = list(trial.treatments.values())
     measures, controls = compared(every)
-    types = [each for each in list(_HEADS)[4:] if any(row[each] > 0 for row in every)]
+    types = [each for each in _TYPES if any(row[each] > 0 for row in every)]
     blocks: list[str] = [reporting.heading("Treatments")]
     for day in reversed(trial.dates):
         own = _on(day, every)
         columns = [*measures, *_known(own, controls), *types]
         rows = [
-            [row["treatment"], row["plots"], *(_mean(row, each, page.say) for each in columns)]
+            [row["treatment"], row["plots"], *(mean_cell(row, each, page.say) for each in columns)]
             for row in own
         ]
         header = ["Treatment", "Plots", *(head(each, page.say) for each in columns)]
@@ -81,14 +95,15 @@ def treatment_sections(page: Page, trial: Trial, comparisons: list[Comparison]) 
     about = "Means ± standard errors, over plots. The photos of a plot are pooled first."
     if controls:
         about += f" Control is the reduction against {trial.control} on the same date"
-        about += ", block by block" * (len({each.plot.block for each in trial.plots}) > 1)
+        about += ", block by block" * trial.has_blocks
         is_corrected = any(row.get("baseline_date") for row in every)
         about += ", corrected for the count before spraying." if is_corrected else "."
     blocks.append(reporting.text(about))
     if len(trial.plot_list.details) > MOST_BARS:
         return blocks
-    charts = (_bars(page, trial, each, comparisons) for each in (*controls, *measures))
-    blocks += [reporting.row(*pair, columns=2) for pair in _in_twos(list(charts))]
+    blocks += in_twos(
+        [bar_chart(page, trial, each, comparisons) for each in (*controls, *measures)]
+    )
     if len(trial.dates) > 1:
         blocks.append(reporting.heading("Time course", 3))
         blocks.append(reporting.row(*(_course(page, trial, each) for each in measures), columns=2))
@@ -113,14 +128,34 @@ def key_table(trial: Trial, say: Terms) -> KeyTable:
     names = ["treatment", *(["date"] if any(trial.dates) else []), "plots"]
     columns = [each for part in compared(trial.treatments.values()) for each in part]
     rows = [
-        [*(str(row[name]) for name in names), *(_mean(row, each, say) for each in columns)]
+        [*(str(row[name]) for name in names), *(mean_cell(row, each, say) for each in columns)]
         for row in trial.treatments.values()
     ]
     return KeyTable(list(map(str.capitalize, names)), [head(each, say) for each in columns], rows)
 
 
-def _in_twos(blocks: list[str]) -> list[list[str]]:
-    return [blocks[start : start + 2] for start in range(0, len(blocks), 2)]
+def in_twos(charts: list[str]) -> list[str]:
+    """Rows of two."""
+    return [reporting.row(*charts[at : at + 2], columns=2) for at in range(0, len(charts), 2)]
+
+
+def letters_of(comparisons: Iterable[Comparison], day: str, measure: str) -> dict[str, str]:
+    """Those of each treatment, if the measure was tested on that date."""
+    for each in comparisons:
+        if (each.date, each.measure) == (day, measure) and each.anova:
+            return dict(zip(each.plots, each.anova.letters, strict=True))
+    return {}
+
+
+def treatment_axes(title: str, names: list[str], spare: float = 0) -> Axes:
+    """For a horizontal bar at 0, 1 and so on for each treatment, with `spare` inches for a key."""
+    axes = reporting.new_plot(title, "", (5.4, 1.3 + spare + 0.4 * len(names)))
+    axes.set_yticks(range(len(names)), list(map(label, names)))
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.axvline(0, color="#5c6962", linewidth=0.8)
+    axes.grid(False, axis="y")
+    axes.use_sticky_edges = False
+    return axes
 
 
 def _known(rows: list[Row], columns: list[str]) -> list[str]:
@@ -136,44 +171,38 @@ def _shown(rows: list[Row], column: str, say: Terms) -> np.ndarray:
 
 
 def _value(row: Row, column: str, say: Terms) -> str:
-    is_count = column.endswith("_per_m2") and column != "crop_per_m2"
-    is_bound = bool(row["count_is_lower_bound"] and is_count and row[column] > 0)
+    counts_weeds = is_count(column) and column != "crop_per_m2"
+    is_bound = bool(row["count_is_lower_bound"] and counts_weeds and row[column] > 0)
     return words.at_least(is_bound) + words.amount(row[column] * factor(column, say))
 
 
-def _mean(row: Row, column: str, say: Terms) -> str:
+def mean_cell(row: Row, column: str, say: Terms) -> str:
+    """A cell with a treatment's mean and its standard error."""
     mean, error = _value(row, column, say), round(row[f"{column}_se"] * factor(column, say), 6)
     decimals = len(mean.partition(".")[2]) or int(0 < error < 1)
     return mean if np.isnan(error) else f"{mean} ± {error:,.{decimals}f}"
 
 
-def _bars(page: Page, trial: Trial, column: str, comparisons: list[Comparison]) -> str:
+def bar_chart(page: Page, trial: Trial, column: str, comparisons: list[Comparison]) -> str:
     """The treatments on the last date that has the figure, with a dot for each plot."""
     every, say = trial.treatments.values(), page.say
     day = [row["date"] for row in every if np.isfinite(row[column])][-1]
     rows, plots = _on(day, every), _on(day, trial.plots.values())
-    axes = reporting.new_plot(head(column, say), "", (5.4, 1.3 + 0.4 * len(rows)))
+    axes = treatment_axes(head(column, say), [row["treatment"] for row in rows])
     means, errors = (_shown(rows, name, say) for name in (column, f"{column}_se"))
     colours = ["#c5ccc7" if row["treatment"] == trial.control else "#8cc4e6" for row in rows]
     axes.barh(range(len(rows)), means, 0.65, xerr=errors, color=colours, capsize=4)
     lines = {row["treatment"]: line for line, row in enumerate(rows)}
     x, y = _shown(plots, column, say), [lines[row["treatment"]] for row in plots]
     axes.scatter(x, y, 14, facecolors="white", edgecolors="#1d2722", linewidths=0.7, zorder=3)
-    axes.set_yticks(range(len(rows)), [label(name) for name in lines])
-    axes.set_ylim(len(rows) - 0.5, -0.5)
-    axes.axvline(0, color="#5c6962", linewidth=0.8)
-    axes.grid(False, axis="y")
-    axes.use_sticky_edges = False
-    if column.endswith("percent"):
+    if column.startswith("control"):
         axes.set_xlim(right=104)
     about = f"{day}: means" if day else "Means"
     about += " with their standard errors, and a dot for each plot."
-    for each in comparisons:
-        if (each.date, each.measure) == (day, column) and each.anova:
-            about += " Treatments that share a letter do not clearly differ."
-            for name, letters in zip(each.plots, each.anova.letters, strict=True):
-                place = axes.get_yaxis_transform()
-                axes.text(1.02, lines[name], letters, transform=place, va="center")
+    if letters := letters_of(comparisons, day, column):
+        about += f" {SHARED_LETTER}"
+    for name, own in letters.items():
+        axes.text(1.02, lines[name], own, transform=axes.get_yaxis_transform(), va="center")
     return page.charts.add(column, axes, about)
 
 

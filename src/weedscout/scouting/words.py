@@ -1,7 +1,7 @@
 """Figures as a scouting report writes them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from weedscout.geo.units import M2_PER_HA, Units
@@ -31,6 +31,16 @@ def interval(estimate: Estimate, written: Callable[[float], str] = amount) -> st
     if math.isnan(estimate.low):
         return NOTHING
     return f"{written(estimate.low)} to {written(estimate.high)}"
+
+
+def called(treatment: str, initial: str = "t") -> str:
+    """A treatment within a sentence, where a bare number would read as a figure."""
+    return treatment if treatment[:1].isalpha() else f"{initial}reatment {treatment}"
+
+
+def in_a_row(parts: Sequence[str]) -> str:
+    """Such as a, b and c."""
+    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
 
 
 def at_least(is_lower_bound: bool) -> str:

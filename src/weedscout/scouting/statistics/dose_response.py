@@ -107,7 +107,7 @@ def fit_curve(dose: Floats, values: Floats, block: Indices, size: Floats) -> Cur
             (terms, deviance, dispersion), df = floored, df - 1
     flat = 2 * kl_div(values, levels(np.ones(len(dose)))[block] * size).sum()
     if fdtrc(len(terms), df, max(0, flat - deviance) / len(terms) / dispersion) >= ALPHA:
-        raise UntestableError("the weeds do not clearly fall with the dose")
+        raise UntestableError("the plants do not clearly fall with the dose")
 
     # The derivatives of the logarithm of each expected value, by each term and each block's level.
     steps = 1e-6 * np.eye(len(terms))

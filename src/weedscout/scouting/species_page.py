@@ -1,0 +1,121 @@
+"""The part of a trial's report on each species or, without any, on each type of weed."""
+
+from typing import Any
+
+import numpy as np
+
+from weedscout import reporting
+from weedscout.notices import Notice
+from weedscout.scouting.amounts import TITLES, UNNAMED, species_group, species_of, title_of
+from weedscout.scouting.analysis import Comparison
+from weedscout.scouting.measures import KINDS, is_count
+from weedscout.scouting.page import Page, sentence
+from weedscout.scouting.trial import Trial
+from weedscout.scouting.trial_page import (
+    MOST_BARS,
+    SHARED_LETTER,
+    compared,
+    factor,
+    head,
+    label,
+    letters_of,
+    mean_cell,
+    treatment_axes,
+)
+
+MOST_SHOWN = 6
+NOTABLE = 0.1
+"""From this share of weeds without a type or species, the reader is told at the top."""
+
+
+def unnamed_notices(trial: Trial, least: float = NOTABLE) -> list[Notice]:
+    """How many weeds the figures by type and by species leave out on the last date."""
+    plots, notices = trial.on(trial.last_date), []
+    weeds = trial.count(plots, "weeds")
+    treated = [each for each in plots if each.plot.treatment != trial.control]
+    for what, groups in {"type": ["untyped"], "species": [*UNNAMED] * bool(trial.species)}.items():
+        if not (count := trial.count(plots, *groups)) or count < least * weeds:
+            continue
+        text = (
+            "{count:,} of the {weeds:,} weeds ({share:.0%}) have no {what}, so the figures by "
+            "{what} leave them out"
+        )
+        left, unnamed = trial.count(treated, "weeds"), trial.count(treated, *groups)
+        shares = unnamed / max(1, left), (count - unnamed) / max(1, weeds - left)
+        if 0 < left < weeds and shares[0] > shares[1] + NOTABLE:
+            text += (
+                ". They are {treated:.0%} of the weeds in the treated plots and {untreated:.0%} "
+                "of those in the control, so the control by {what} is probably too high"
+            )
+        values: dict[str, Any] = {
+            "count": count,
+            "weeds": weeds,
+            "share": count / weeds,
+            "what": what,
+        }
+        notices.append(Notice(f"no_{what}", text, **values, treated=shares[0], untreated=shares[1]))
+    return notices
+
+
+def species_sections(page: Page, trial: Trial, comparisons: list[Comparison]) -> list[str]:
+    """The amount of each in every treatment on the last date, and its control."""
+    day, say = trial.last_date, page.say
+    rows, what = trial.rows_on(day), "species" if trial.species else "type"
+    measure = compared(rows.values())[0][0]
+    kind = measure.removeprefix("weeds_")
+    groups = [*map(species_group, trial.species)] or ["grass", "broadleaf"]
+    groups = [g for g in groups if any(row[f"{g}_{kind}"] > 0 for row in rows.values())]
+    if not (shown := groups[:MOST_SHOWN]):
+        return []
+
+    def table(figure: str, title: str) -> list[str]:
+        if not any(np.isfinite(row[f"{g}_{figure}"]) for g in shown for row in rows.values()):
+            return []
+        cells = {name: [name] for name in rows}
+        for column in (f"{group}_{figure}" for group in shown):
+            letters = letters_of(comparisons, day, column)
+            for name, row in rows.items():
+                cells[name].append(f"{mean_cell(row, column, say)} {letters.get(name, '')}".strip())
+        header, caption = ["Treatment", *map(title_of, shown)], f"{title}, {day}" if day else title
+        return [reporting.table(header, cells.values(), caption=caption)]
+
+    about = ["Means ± standard errors. " + SHARED_LETTER]
+    about += [sentence(each, page.wording) for each in unnamed_notices(trial, 0)] or [
+        f"Every weed has a {what}."
+    ]
+    if len(groups) > len(shown):
+        about.append(f"These are the {len(shown)} commonest of {len(groups)} species.")
+    text = reporting.stack(*map(reporting.text, about))
+    return [
+        reporting.heading(f"By {what}"),
+        *table(kind, head(measure, say)),
+        *table(KINDS[kind], head(KINDS[kind], say)),
+        *(table(KINDS["cover"], head(KINDS["cover"], say)) if is_count(measure) else []),
+        reporting.row(_chart(page, trial, shown, kind), text) if len(rows) <= MOST_BARS else text,
+    ]
+
+
+def _chart(page: Page, trial: Trial, groups: list[str], kind: str) -> str:
+    rows, total = trial.rows_on(trial.last_date), f"weeds_{kind}"
+    axes = treatment_axes(head(total, page.say), list(rows), 0.25 * (len(groups) // 2 + 1))
+
+    def means(measure: str) -> np.ndarray:
+        return np.array([row[measure] for row in rows.values()]) * factor(measure, page.say)
+
+    left, bars, names = np.zeros(len(rows)), [], list(map(title_of, groups))
+    for group, colour in zip(groups, reporting.SERIES, strict=False):
+        bars.append(
+            axes.barh(range(len(rows)), own := means(f"{group}_{kind}"), 0.65, left, color=colour)
+        )
+        left = left + own
+    if ((rest := means(total) - left) > 1e-9).any():
+        bars.append(axes.barh(range(len(rows)), rest, 0.65, left, color="#c5ccc7"))
+        names.append("Other, or not known" if species_of(groups[0]) else TITLES["untyped"])
+    axes.figure.legend(
+        [each[0] for each in bars],
+        [*map(label, names)],
+        loc="outside lower center",
+        ncols=2,
+        frameon=False,
+    )
+    return page.charts.add("species", axes, "The mean of each treatment.")

@@ -22,7 +22,7 @@ def test_weeds_that_line_up_beside_a_row_give_no_row_spacing(field):
     drawn = field().sow_rows([300], range(10, 690, 20))
     scene = drawn.sow_rows([390], range(10, 690, 40), looks=(0.02, 0.08, 0.9, 0)).scene()
     rows = scene.stand(to_metres=lambda places: places / 100)
-    assert rows["plants"].tolist() == [34, 0]
+    assert rows["plants"].tolist() == [34]
     assert rows.overall()[-2:] == (pytest.approx(5, rel=0.02), None)
     assert scene.stand(row_spacing=0.9).overall().plants_per_m is None
 

@@ -1,10 +1,13 @@
-"""Which plants the rows are drawn through.
+"""Which points the rows are drawn through.
 
-Rows show best in all the vegetation. But weeds line up too, between band-sprayed rows or by chance
-among a few plants. So rows follow the plants that the model takes for its crop, if those line up.
-In a photo of few plants, the ones that are likeliest to be any crop get a search of their own.
+The stems of the plants that look like maize come first: they are few, and they line up exactly.
+Where they do not explain the picture, as in another crop or in rows that have closed, the cover of
+all the vegetation is searched. Weeds line up too, between band-sprayed rows or by chance, so where
+the two searches disagree the maize wins. In a photo that still shows no clear rows, the plants that
+are likeliest to be any crop get a search of their own.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import compress
@@ -14,12 +17,23 @@ from numpy.typing import NDArray
 
 from weedscout.core.plants import Plants
 from weedscout.core.runs import Runs
-from weedscout.rows.find import CLEAR, SURE, USABLE, rows_in_mosaic, rows_in_photo
+from weedscout.rows.find import (
+    CLEAR,
+    USABLE,
+    rows_in_mosaic,
+    rows_in_photo,
+    rows_through_stems,
+    without_slight,
+)
 from weedscout.rows.lines import NO_LINES, RowLines, Size
 
 Flags = NDArray[np.bool_]
 
-_FEWEST = 5
+_FEWEST, _FEWEST_STEMS = 5, 3
+_OPEN = 0.3
+"""Under this cover, the stems can be seen."""
+_STRAY = 0.03
+"""So much of the vegetation may grow where no rows were found."""
 _MOST_ASTRAY = 0.4
 """Rows that leave more of the crop between them are rows of something else."""
 _NO_CROP, _MUCH_CROP = 0.05, 0.4
@@ -46,27 +60,45 @@ def find_rows(
     """
 
     def through(chosen: Flags) -> RowLines:
-        if not chosen.any():
+        if chosen.sum() < _FEWEST_STEMS:
             return NO_LINES
-        parts = (each.relabel(each.label * chosen[each.label - 1]) for each in runs())
-        if mm_per_px:
-            return rows_in_mosaic(parts, grid, size, mm_per_px)
-        return rows_in_photo(Runs.join(list(parts)), grid, plants[chosen], size)
+        return rows_through_stems(plants[chosen], size, mm_per_px and mm_per_px * grid[0] / size[0])
 
-    lines, is_crop = through(np.ones(len(plants), bool)), crop_logit > 0
-    if is_crop.sum() >= _FEWEST:
-        if _follow(lines, plants, is_crop):
-            if lines.evidence >= CLEAR:
-                return lines
-        elif (sown := through(is_crop)).evidence >= USABLE:
-            return _with_rows_elsewhere(sown, lines)
-    if lines.evidence >= SURE or mm_per_px or len(plants) < _FEWEST:
+    if not len(plants):
+        return NO_LINES
+    is_crop, area = crop_logit > 0, plants.area_px
+    is_open = area.sum() < _OPEN * math.prod(size)
+    sown = through(is_crop)
+    if is_open and area[is_crop].sum() > area.sum() / 2 and _tell_all(sown, plants, is_crop):
+        return sown
+
+    if mm_per_px:
+        lines = rows_in_mosaic(runs(), grid, size, mm_per_px)
+    else:
+        lines = rows_in_photo(Runs.join(list(runs())), grid, plants, size)
+    if USABLE <= sown.evidence < lines.evidence and _lie_on(sown, lines):
+        sown = replace(sown, evidence=lines.evidence)
+    if is_crop.sum() >= _FEWEST and sown.evidence >= max(USABLE, min(CLEAR, lines.evidence)):
+        is_better = lines.evidence < CLEAR or not _follow(lines, plants, is_crop)
+        return _with_rows_elsewhere(sown, lines) if is_better else lines
+    if lines.evidence >= CLEAR or mm_per_px or len(plants) < _FEWEST:
         return lines
-    traits = np.array([np.log(plants.area_px), crop_logit.clip(-4, 4)])
+    traits = np.array([np.log(area), crop_logit.clip(-4, 4)])
     standing = (traits - traits.mean(axis=1)[:, None]) / (traits.std(axis=1)[:, None] + 0.1)
-    second = through(standing.sum(axis=0) > _STANDS_OUT)
+    second = without_slight(through(standing.sum(axis=0) > _STANDS_OUT), plants, size)
     second = replace(second, evidence=_SECOND_TRY * second.evidence)
     return max(lines, second, key=lambda each: each.evidence)
+
+
+def _tell_all(sown: RowLines, plants: Plants, is_crop: Flags) -> bool:
+    """Whether the rows through the crop's stems leave nothing for a search of the cover."""
+    area = plants.area_px
+    if sown.evidence < CLEAR:  # a few large plants show no more in their cover
+        return len(sown) == 1 and area[is_crop].sum() < 2 * _FEWEST * area[is_crop].max()
+    off = sown.bearing(plants.centroids).off
+    if sown.spacing is None:  # the crop beside a lone row may be a second one
+        return bool((off[is_crop] > 6 * sown.blur).sum() < _FEWEST_STEMS)
+    return bool(area[off > _BESIDE * sown.spacing].sum() < _STRAY * area.sum())
 
 
 def _follow(lines: RowLines, plants: Plants, is_crop: Flags) -> bool:
@@ -79,6 +111,11 @@ def _follow(lines: RowLines, plants: Plants, is_crop: Flags) -> bool:
         return False
     crop = (np.bincount(row, held * is_crop) / np.maximum(1, np.bincount(row, held)))[1:]
     return bool((crop > _MUCH_CROP).sum() < 2 or crop.min() >= _NO_CROP)
+
+
+def _lie_on(lines: RowLines, others: RowLines) -> bool:
+    off = others.bearing(lines.spots).off
+    return bool(np.median(off) < max(lines.blur, others.blur))
 
 
 def _with_rows_elsewhere(sown: RowLines, lines: RowLines) -> RowLines:

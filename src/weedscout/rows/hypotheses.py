@@ -1,10 +1,11 @@
-"""The straight rows of one window: a fan of lines, parallel or meeting in one far point.
+"""The straight rows of one window: lines that are parallel, or meet in one vanishing point.
 
-Every direction is scored roughly, and the best few exactly. A strip counts by how much
-likelier its peaks are as a row than as scattered plants, so ground without rows earns no evidence.
-Lengths are in the units of `DensityPeaks`.
+This is a Hough transform over directions and tapers. All are scored roughly, and the best few
+exactly. A strip counts by how much likelier its points are as a row than as scattered plants, so
+ground without rows earns no evidence. Lengths are in the units of `DensityPeaks`.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,111 +16,160 @@ from numpy.typing import NDArray
 
 from weedscout.rows.peaks import Floats
 
-HALF_STRIP = 1.1
-ROW_COST = 1.3
-"""The log likelihood that a line must earn: some line always passes through a few points."""
-CLOSEST_ROWS = 3.6
+Indices = NDArray[np.intp]
+
+_HALF_STRIP = 1.1
+_CLOSEST_ROWS = 3.6
 
 _BIN = 0.4
 _STRIP = np.ones((1, 5), np.float32)
 _FLANKS = np.array([[1] * 4 + [0] * 7 + [1] * 4], np.float32) * 5 / 8
+_APART = np.ones((1, 2 * int(_CLOSEST_ROWS / _BIN) + 1), np.uint8)
 _ROUGH_BIN = 1.2
 _RIDGE = np.array([[-1, -1, 2, 2, -1, -1]], np.float32)
-_NARROWLY = 4.0
-_PLAIN, _ENOUGH_FOR_PLAIN = 40.0, 120
-"""Rows with this much evidence show at a glance in so many of the peaks."""
-_SHORTLIST = 7
-"""So many frames are weighed, and twice as many that run another way."""
-_TAPERS = (0.0, -0.1, 0.1, -0.2, 0.2, -0.32, 0.32, -0.45, 0.45)
+_ROUGH_POINTS = 120
+_FEW_STRIPS = 50_000
+"""In a window with fewer, all are scored exactly."""
+_SHORTLIST = 3
+"""So many directions are scored exactly, and twice as many that run another way."""
+_TAPERS = (-0.45, -0.32, -0.2, -0.1, 0.0, 0.1, 0.2, 0.32, 0.45)
 """How much wider the rows lie at one end of the window than in its middle."""
 _TAPER_COST = 4.0
 _OTHER_WAY = np.sin(np.radians(30))
+_STIFFNESS = 30.0
+"""A row of a few points turns little from the direction of the others."""
+_THINNEST_ROW = 1.0
+"""The votes of a row that lies just where the planter put one."""
 
-_Which = slice | NDArray[np.intp]
 
+class Segments(NamedTuple):
+    """The parts of rows in a window: pairs of a `segment` and a `point`, and their directions."""
 
-@dataclass(frozen=True, eq=False)
-class Stretch:
-    """The indices of the peaks in one row of a window, and its direction."""
-
-    members: NDArray[np.intp]
+    segment: Indices
+    point: Indices
     direction: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class RowHypothesis:
-    """`evidence` is a log likelihood ratio against so many `plants` being scattered."""
+    """`evidence` is a log likelihood ratio against the points being scattered."""
 
     evidence: float
-    plants: float
-    stretches: list[Stretch]
+    votes: Floats
+    along: Floats
+    offset: Floats
+    """Where each point lies, once the rows are made parallel."""
+    heading: float
+    widening: float
+    reach: float
+    """How far the window extends to either side."""
+    ridges: Floats
+    """Rows of the offset, the gain and the votes of each line that may be a row."""
+
+    @property
+    def strong(self) -> Floats:
+        """The offsets of the ridges that are plainly rows."""
+        offset, gain, _ = self.ridges.T
+        return np.asarray(offset[gain >= 0.4 * gain.max()])
+
+    @property
+    def fullest(self) -> int:
+        """How many points the fullest row has."""
+        return int((abs(self.offset - self.strong[:, None]) < 1.3).sum(axis=1).max())
+
+    def segments(self, spacing: float | None) -> Segments:
+        """Each row refitted to its points, for as far as it is denser than the ground beside.
+
+        With the `spacing` of the field, thin rows are found between and beside the full ones.
+        """
+        full = self._spaced(spacing)
+        lines = np.append(full, _missing(full, spacing) if spacing else [])
+        order = np.argsort(self.along)
+        along, votes = self.along[order], self.votes[order]
+        off, turn = self.offset[order] - lines[:, None], lines * self.widening
+        for reach in (1.3, _HALF_STRIP):
+            weight = votes * (abs(off) < reach)
+            total = weight.sum(axis=1, keepdims=True) + 1e-9
+            ahead = along - (weight @ along)[:, None] / total
+            lever = weight * ahead
+            slope = (lever * off).sum(axis=1) / ((lever * ahead).sum(axis=1) + _STIFFNESS)
+            off -= (weight * off).sum(axis=1, keepdims=True) / total + slope[:, None] * ahead
+            turn += slope
+        off = abs(off)
+        is_on = off < _HALF_STRIP
+        # Among the rows of a headland, which cross it, a line has as much beside it as on it.
+        lead = np.zeros((len(lines), len(along) + 1))
+        flank = max(3.2, min(0.45 * np.diff(np.sort(lines)).min(initial=np.inf), 8))
+        beside = ((off > 1.4) & (off < flank)) * (1.45 / (flank - 1.4))
+        np.cumsum(votes * (is_on - beside), axis=1, out=lead[:, 1:])
+        lowest = np.minimum.accumulate(lead, axis=1)
+        end, line = (lead - lowest).argmax(axis=1), np.arange(len(lines))
+        is_on &= (lowest[:, :-1] == lowest[line, end, None]) & (
+            np.arange(len(along)) < end[:, None]
+        )
+        held = (lead - lowest)[line, end]
+        # Beside the last row, the ends of other rows line up too, and so do the weeds of a verge.
+        is_clear = held >= np.maximum(_THINNEST_ROW, 0.3 * ((off < _HALF_STRIP) @ votes))
+        is_inside = abs(lines) < self.reach - 4
+        is_row = (line < len(full)) | (is_clear & is_inside)
+        segment, point = np.nonzero(is_on & (is_row & (is_on.sum(axis=1) > 1))[:, None])
+        return Segments(segment, order[point], self.heading + np.arctan(turn))
+
+    def _spaced(self, spacing: float | None) -> Floats:
+        """The ridges without those that are only weeds between two better ones."""
+        apart = np.sort(np.diff(self.strong))
+        # Two strong rows may have a thin one between them; more give the spacing.
+        if len(apart) > 1:
+            least = max(_CLOSEST_ROWS, 0.6 * min(apart[int(0.4 * len(apart))], spacing or np.inf))
+        else:
+            least = max(1.8 * _CLOSEST_ROWS, 0.35 * apart.sum())
+        offset, gain, votes = self.ridges[np.argsort(-self.ridges[:, 1], kind="stable")].T
+        kept: list[float] = []
+        for each in offset[(gain >= 0.4 * gain[0]) | (votes >= 0.35 * votes.max())].tolist():
+            if all(abs(each - other) >= least for other in kept):
+                kept.append(each)
+        return np.sort(kept)
 
 
-def fit_rows(
-    places: Floats, votes: Floats, size: tuple[int, int], *, slanted: bool, least: float
-) -> RowHypothesis:
-    """The likeliest rows among peaks in a window of some size, whose middle is (0, 0).
-
-    With under the `least` evidence, it has no stretches.
-    """
-    plants = float(votes.sum())
+def fit_rows(places: Floats, votes: Floats, size: Floats, *, slanted: bool) -> RowHypothesis | None:
+    """The likeliest rows among points in a window of some size, whose middle is (0, 0)."""
     if len(places) < 3:
-        return RowHypothesis(0.0, plants, [])
-    frames = _frames(size, slanted)
+        return None
+    pencils = _pencils(*np.ceil(size).astype(int).tolist(), slanted)
+    points, weights = places.T.astype(np.float32), votes.astype(np.float32)
     glanced = np.flatnonzero(votes > 0.2)
-    if least > _PLAIN:
-        glanced = glanced[:: 1 + len(glanced) // _ENOUGH_FOR_PLAIN]
-    best = _weigh(frames, frames.shortlist(places[glanced], votes[glanced]), places, votes)
-    if least <= best.evidence < least + _NARROWLY:  # the glance may have missed its rival
-        best = _weigh(frames, np.arange(len(frames.angle)), places, votes)
-    if best.evidence < least:
-        return RowHypothesis(0.0, plants, [])
+    glanced = glanced[:: 1 + len(glanced) // _ROUGH_POINTS]
+    tried = pencils.shortlist(points[:, glanced], weights[glanced])
 
-    offsets = frames.offsets(places, np.s_[best.frame : best.frame + 1])[0]
-    middles = _spaced(best.middles, best.gain, best.votes)
-    stretches = [_stretch(places, votes, np.abs(offsets - each) < 1.3) for each in middles]
-    return RowHypothesis(best.evidence, plants, [each for each in stretches if each])
-
-
-def usual_strength(strength: Floats) -> float:
-    """That of the peaks which hold most of the vegetation. A weaker one has less than a vote."""
-    ranked = np.sort(strength)
-    total = np.cumsum(ranked)
-    return float(ranked[np.searchsorted(total, 0.4 * total[-1])]) if len(ranked) else 1.0
-
-
-class _Weighed(NamedTuple):
-    """The best of some frames, and the offset, gain and votes of each of its ridges."""
-
-    frame: int
-    evidence: float
-    middles: Floats
-    gain: NDArray
-    votes: NDArray
-
-
-def _weigh(frames: "_Frames", tried: NDArray[np.intp], places: Floats, votes: Floats) -> _Weighed:
-    profiles = frames.profiles(places[votes > 0.05], votes[votes > 0.05], tried)
+    total, offsets = weights.sum(), pencils.offsets(points, tried)
+    profiles = pencils.profiles(offsets, weights, _BIN)
     found, beside = (cv2.filter2D(profiles, -1, each) for each in (_STRIP, _FLANKS))
-    expected = np.maximum(beside, frames.chance[tried] * np.float32(votes.sum())) + np.float32(0.05)
+    expected = np.maximum(beside, pencils.chance[tried % pencils.turns] * total) + np.float32(0.05)
     gain = _surprise(np.maximum(found, expected), expected)
     # Of equal neighbours, the one with most votes in its middle is the ridge.
     gain *= 1 + 0.02 * profiles / (found + 1)
-    is_ridge = gain >= cv2.dilate(gain, np.ones((1, 2 * int(CLOSEST_ROWS / _BIN) + 1), np.uint8))
-    is_row = is_ridge & (gain > ROW_COST)
+    is_ridge = gain >= cv2.dilate(gain, _APART)
+    is_row = (is_ridge & (gain > pencils.row_cost)).astype(np.float32)
     earned, inside, by_chance = (
-        (each * is_row).sum(axis=1) for each in (gain - ROW_COST, found, expected)
+        np.vecdot(each, is_row) for each in (gain - pencils.row_cost, found, expected)
     )
     # Bare ground between the strips speaks for them too.
-    outside, usual = (np.maximum(votes.sum() - each, 0.5) for each in (inside, by_chance))
-    evidence = earned + _surprise(outside, usual) - _TAPER_COST * np.abs(frames.taper[tried])
+    outside, usual = (np.maximum(total - each, 0.5) for each in (inside, by_chance))
+    evidence = earned + _surprise(outside, usual) - _TAPER_COST * abs(pencils.taper[tried])
     best = int(evidence.argmax())
     # Clumps and long leaves earn evidence too, but in any direction.
-    rival = evidence[frames.run_across(tried[best], tried)].max(initial=0)
-    ridges = np.flatnonzero(is_ridge[best] & (gain[best] > 0.05))
-    middles = (ridges + 0.5 - frames.bins / 2) * _BIN
-    lead = float(evidence[best] - rival)
-    return _Weighed(tried[best], lead, middles, gain[best, ridges], found[best, ridges])
+    lead = evidence[best] - evidence[pencils.run_across(tried[best], tried)].max(initial=0)
+    if lead <= 0:
+        return None
+    ridge = np.flatnonzero(is_ridge[best] & (gain[best] > 0.05))
+    ridge = ridge[np.diff(ridge, prepend=-np.inf) > _CLOSEST_ROWS / _BIN]  # ties
+    ridges = [(ridge + 0.5 - gain.shape[1] / 2) * _BIN, gain[best, ridge], found[best, ridge]]
+    heading, widening = pencils.heading[tried[best]], pencils.widening[tried[best]]
+    along = places @ (np.cos(heading), np.sin(heading))
+    reach = float(np.abs([np.sin(heading), np.cos(heading)]) @ size / 2)
+    return RowHypothesis(
+        float(lead), votes, along, offsets[best], heading, widening, reach, np.array(ridges).T
+    )
 
 
 def _surprise(found: NDArray, expected: NDArray) -> NDArray:
@@ -127,103 +177,75 @@ def _surprise(found: NDArray, expected: NDArray) -> NDArray:
     return found * np.log(found / expected) - (found - expected)
 
 
-def _spaced(middles: Floats, gain: NDArray, votes: NDArray) -> list[float]:
-    """The ridges without those that are only weeds between two better ones."""
-    is_strong = gain >= 0.4 * gain.max(initial=0)
-    apart = np.diff(middles[is_strong])
-    # Two strong rows may have a thin one between them; more give the spacing.
-    if len(apart) > 1:
-        least = max(CLOSEST_ROWS, 0.6 * np.quantile(apart, 0.4))
-    else:
-        least = max(1.8 * CLOSEST_ROWS, 0.35 * apart.sum())
-    is_full = is_strong | (votes >= 0.35 * votes.max(initial=0))
-    kept: list[float] = []
-    for middle in middles[is_full][np.argsort(-gain[is_full], kind="stable")]:
-        if all(abs(middle - other) >= least for other in kept):
-            kept.append(middle)
-    return kept
+def _missing(rows: Floats, spacing: float) -> list[float]:
+    """Where a planter would have laid rows, between and beside those at some offsets."""
+    places = [rows[0] - spacing, rows[-1] + spacing]
+    for start, apart in zip(rows.tolist(), np.diff(rows).tolist(), strict=False):
+        steps = max(1, round(apart / spacing))
+        if abs(apart / spacing - steps) < 0.15 * steps:
+            places += [start + apart * step / steps for step in range(1, steps)]
+    return places
 
 
-def _stretch(places: Floats, votes: Floats, chosen: NDArray[np.bool_]) -> Stretch | None:
-    """A line refitted to the peaks near it, for as far as it is denser than the ground beside."""
-    for _ in range(2):
-        if chosen.sum() < 2:
-            return None
-        middle = votes[chosen] @ places[chosen] / votes[chosen].sum()
-        direction = main_axis(places[chosen] - middle, votes[chosen])
-        off = np.abs((places - middle) @ (-direction[1], direction[0]))
-        chosen = off < HALF_STRIP
-    near = np.flatnonzero(chosen | ((off > 1.4) & (off < 3.2)))
-    near = near[np.argsort(places[near] @ direction, kind="stable")]
-    # Among the rows of a headland, which cross it, a line has as much beside it as on it.
-    lead = np.append(0, np.cumsum(votes[near] * np.where(chosen[near], 1, -0.8)))
-    end = int((lead - np.minimum.accumulate(lead)).argmax())
-    start = int(lead[: end + 1].argmin())
-    members = near[start:end][chosen[near[start:end]]]
-    return Stretch(members, direction) if len(members) > 1 else None
+class _Pencils:
+    """The families of lines that are tried in a window of one size: each direction and taper."""
 
-
-def main_axis(around: Floats, weights: Floats) -> Floats:
-    """The unit vector along which weighted points spread most about (0, 0)."""
-    (xx, xy), (_, yy) = around.T * weights @ around
-    angle = np.arctan2(2 * xy, xx - yy) / 2
-    return np.array([np.cos(angle), np.sin(angle)])
-
-
-class _Frames:
-    """The directions and tapers that are tried in a window of one size."""
-
-    def __init__(self, size: tuple[int, int], slanted: bool) -> None:
-        diagonal = float(np.hypot(*size))
-        turns = np.linspace(0, np.pi, 4 * max(8, round(diagonal / 3)), endpoint=False)
-        self._turns = len(turns)
-        self.angle, self.taper = (
-            each.ravel() for each in np.meshgrid(turns, _TAPERS if slanted else _TAPERS[:1])
-        )
-        along = np.column_stack([np.cos(self.angle), np.sin(self.angle)])
-        reach = np.abs(along) @ size / 2
+    def __init__(self, width: int, height: int, slanted: bool) -> None:
+        diagonal, tapers = float(np.hypot(width, height)), _TAPERS if slanted else (0.0,)
+        self.turns, self._span = 4 * max(8, round(diagonal / 3)), 1.4 * diagonal
+        self.row_cost = max(1.3, math.log(diagonal / 13))
+        """The log likelihood that a line must earn: of many, some pass through a few points."""
+        self.heading = np.tile(np.arange(self.turns) * np.pi / self.turns, len(tapers))
+        self.taper = np.repeat(tapers, self.turns)
+        along = np.column_stack([np.cos(self.heading), np.sin(self.heading)])
+        self.widening = self.taper / (abs(along) @ (width / 2, height / 2))
         self._normal = (along[:, ::-1] * (-1, 1)).astype(np.float32)
-        self._widening = (along * (self.taper / reach)[:, None]).astype(np.float32)
-        self.bins = 2 * int(0.7 * diagonal / _BIN)
+        self._narrowing = (along * self.widening[:, None]).astype(np.float32)
 
-        steps = (np.arange(24) + 0.5) / 24 - 0.5
-        probes = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * size
-        shares = np.full(len(probes), _STRIP.size / len(probes))
-        even = self.profiles(probes, shares, np.s_[:])
-        self.chance = cv2.GaussianBlur(even, (0, 1), max(size) / 24 / _BIN)
-        """The share of scattered plants that each strip would hold."""
-        self.chance = np.maximum(self.chance, 0.6 * self.chance.max(axis=1, keepdims=True))
+        grid = np.arange(len(self.taper)).reshape(len(tapers), self.turns)
+        self._rough = grid[::2, ::2].ravel()
+        padded = np.pad(np.pad(grid, ((1, 1), (0, 0)), "edge"), ((0, 0), (1, 1)), "wrap")
+        around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3))
+        self._neighbours = around[::2, ::2].reshape(-1, 9)
 
-    def shortlist(self, places: Floats, votes: Floats) -> NDArray[np.intp]:
-        """The frames with the sharpest ridges of votes, and the sharpest that run another way."""
-        glanced = np.arange(0, len(self.angle), 2)
-        ridges = cv2.filter2D(self.profiles(places, votes, np.s_[::2], _ROUGH_BIN), -1, _RIDGE)
-        np.maximum(ridges, 0, out=ridges)
-        ranked = glanced[np.argsort(-np.einsum("ij,ij->i", ridges, ridges), kind="stable")]
-        rivals = ranked[self.run_across(ranked[0], ranked)]
-        chosen = np.append(ranked[:_SHORTLIST], rivals[: 2 * _SHORTLIST])
-        taper, turn = np.divmod(chosen, self._turns)
-        return np.unique(taper * self._turns + (turn + np.arange(-1, 2)[:, None]) % self._turns)
+        # Seen from the side, an even rectangle is a trapezium.
+        short, long = np.sort(abs(self._normal[: self.turns]) * (width, height)).T[..., None]
+        bins = round(self._span / _BIN)
+        inward = (short + long) / 2 - abs(np.arange(bins) + 0.5 - bins / 2) * _BIN
+        shares = (inward / (short + 1)).clip(0.6, 1) * _STRIP.size * _BIN / long
+        self.chance = shares.astype(np.float32)
+        """By direction, the share of scattered plants that each strip would hold."""
 
-    def run_across(self, frame: int, others: NDArray[np.intp]) -> NDArray[np.bool_]:
-        """Which of some frames run another way than one does."""
-        return np.abs(np.sin(self.angle[others] - self.angle[frame])) > _OTHER_WAY
+    def shortlist(self, points: NDArray, votes: NDArray) -> Indices:
+        """Those with the sharpest ridges of votes, and the sharpest that run another way."""
+        if len(self.taper) * self._span / _BIN < _FEW_STRIPS:
+            return np.arange(len(self.taper))
+        profiles = self.profiles(self.offsets(points, self._rough), votes, _ROUGH_BIN)
+        ridges = np.maximum(cv2.filter2D(profiles, -1, _RIDGE), 0)
+        sharpness = np.vecdot(ridges, ridges).reshape(-1, self.turns // 2)
+        turn = np.argsort(-sharpness.max(axis=0), kind="stable")
+        ranked = sharpness.argmax(axis=0)[turn] * len(turn) + turn
+        rivals = ranked[self.run_across(self._rough[ranked[0]], self._rough[ranked])]
+        is_tried = np.zeros(len(self.taper), bool)
+        is_tried[self._neighbours[np.append(ranked[:_SHORTLIST], rivals[: 2 * _SHORTLIST])]] = True
+        return np.flatnonzero(is_tried)
 
-    def offsets(self, places: Floats, which: _Which) -> NDArray[np.float32]:
-        """For some frames, how far from the middle the line through each place passes."""
-        points = places.T.astype(np.float32)
-        return self._normal[which] @ points / (1 + self._widening[which] @ points)
+    def run_across(self, one: int, others: Indices) -> NDArray[np.bool_]:
+        """Which of some pencils run another way than one does."""
+        return np.asarray(abs(np.sin(self.heading[others] - self.heading[one])) > _OTHER_WAY)
 
-    def profiles(
-        self, places: Floats, votes: Floats, which: _Which, width: float = _BIN
-    ) -> NDArray[np.float32]:
-        """For some frames, the votes by offset, in bins of some width."""
-        offsets, count = self.offsets(places, which), round(self.bins * _BIN / width)
+    def offsets(self, points: NDArray, which: Indices) -> NDArray:
+        """For some pencils, how far from the middle the line through each point passes."""
+        return np.asarray(self._normal[which] @ points / (1 + self._narrowing[which] @ points))
+
+    def profiles(self, offsets: NDArray, votes: NDArray, width: float) -> NDArray[np.float32]:
+        """The votes by offset, in bins of some width."""
+        count = round(self._span / width)
         bins = (offsets * (1 / width) + count / 2).clip(0, count - 1).astype(np.intp)
         bins += count * np.arange(len(bins))[:, None]
         tally = np.zeros((len(bins), count), np.float32)
-        np.add.at(tally.ravel(), bins.ravel(), np.tile(votes.astype(np.float32), len(bins)))
+        np.add.at(tally.ravel(), bins.ravel(), np.tile(votes, len(bins)))
         return tally
 
 
-_frames = lru_cache(maxsize=32)(_Frames)
+_pencils = lru_cache(maxsize=64)(_Pencils)

@@ -19,6 +19,7 @@ Size = tuple[int, int]
 
 _BAND_BLURS, _BAND_SPACINGS = 8, 0.6
 _STRETCH_SPACINGS = 4
+_SAMPLED_SPOTS, _NEAREST_SPOTS = 200, 128
 _OVERHANG = 10
 """A row holds plants this many blurs beyond its last strong one."""
 
@@ -47,8 +48,8 @@ class RowLines:
         """Number the lines across the picture: from the left, or from the top if they run level."""
         lines = [each for each in lines if np.hypot(*(each[-1] - each[0])) > blur]
         if lines:
-            ways = np.array([each[-1] - each[0] for each in lines])
-            x, y = ways[np.hypot(*ways.T).argmax()]
+            offsets = np.array([each[-1] - each[0] for each in lines])
+            x, y = offsets[np.hypot(*offsets.T).argmax()]
             across = (y, -x) if abs(y) > abs(x) else (-y, x)
             lines.sort(key=lambda each: each.mean(axis=0) @ across)
         numbers = np.arange(1, len(lines) + 1, dtype=np.int32)
@@ -85,8 +86,8 @@ class RowLines:
         """Where places lie against the nearest row. There must be a row."""
         marks = self._marks
         mark = marks.tree.query(places)[1]
-        way, (x, y) = places - marks.places[mark], marks.direction[mark].T
-        ahead, aside = way[:, 0] * x + way[:, 1] * y, way[:, 1] * x - way[:, 0] * y
+        offset, (x, y) = places - marks.places[mark], marks.direction[mark].T
+        ahead, aside = offset[:, 0] * x + offset[:, 1] * y, offset[:, 1] * x - offset[:, 0] * y
         beyond = np.maximum(0, np.abs(ahead) - _OVERHANG * self.blur)
         return Bearing(marks.row[mark], marks.along[mark] + ahead, np.hypot(aside, beyond))
 
@@ -106,48 +107,42 @@ class RowLines:
         number = np.unique(self.number[kept], return_inverse=True)[1].astype(np.int32) + 1
         return replace(self, corners=self.corners[kept], number=number)
 
-    @property
-    def neighbours(self) -> Floats:
-        """How far a sample of spots on the rows is from the next row, where one runs beside."""
-        return self._spots_beside[1]
-
     def spacing_at(self, places: Floats) -> Floats:
         """The `spacing`, or more where a slanted photo's rows draw apart. There must be one."""
-        spots, apart = self._spots_beside
-        middle, usual = spots.mean(axis=0), np.median(apart)
-        growth = np.linalg.lstsq(spots - middle, apart - usual, rcond=0.1)[0]
-        return np.asarray(usual + np.maximum(0, (places - middle) @ growth))
+        spots, apart = self._beside[0], self._beside[1].min(axis=1)
+        middle = spots.mean(axis=0)
+        growth = np.linalg.lstsq(spots - middle, apart - apart.mean(), rcond=0.1)[0]
+        return np.asarray(np.maximum(self.spacing or 0, apart.mean() + (places - middle) @ growth))
 
     @cached_property
-    def _spots_beside(self) -> tuple[Floats, Floats]:
-        nearest = np.abs(self._aside(64)).min(axis=1)
-        return self.spots[self._sample][np.isfinite(nearest)], nearest[np.isfinite(nearest)]
-
-    @property
-    def _sample(self) -> slice:
-        return np.s_[:: 1 + len(self.spots) // 2000]
-
-    def _aside(self, searched: int) -> Floats:
-        """From a sample of spots to so many marks, signed by side; inf unless on a row abreast."""
-        marks, chosen = self._marks, self._sample
-        near = marks.tree.query(marks.places[chosen], range(1, min(searched, marks.tree.n) + 1))[1]
-        way, own = marks.places[near] - marks.places[chosen, None], marks.direction[chosen, None]
-        aside = way[..., 0] * own[..., 1] - way[..., 1] * own[..., 0]
-        is_beside = (marks.row[near] != marks.row[chosen, None]) & (np.abs(aside) > 2 * self.blur)
-        is_beside &= np.abs((way * own).sum(axis=2)) < 2 * self.blur
-        return np.where(is_beside, aside, np.inf)
+    def _beside(self) -> tuple[Floats, Floats]:
+        """A sample of the spots that have a row abreast, and how far that is to either side."""
+        marks, chosen = self._marks, np.s_[:: 1 + len(self.spots) // _SAMPLED_SPOTS]
+        spots, own = marks.places[chosen], marks.direction[chosen, None]
+        near = marks.tree.query(spots, min(_NEAREST_SPOTS, marks.tree.n))[1]
+        offset = marks.places[near] - spots[:, None]
+        aside = offset[..., 0] * own[..., 1] - offset[..., 1] * own[..., 0]
+        is_abreast = np.abs(np.vecdot(offset, own)) < 2 * self.blur
+        aside *= is_abreast & (marks.row[near] != marks.row[chosen, None])
+        sides = [np.where(each > 2 * self.blur, each, np.inf) for each in (aside, -aside)]
+        apart = np.min(sides, axis=2).T
+        has_row = np.isfinite(apart).any(axis=1)
+        return spots[has_row], apart[has_row]
 
     @cached_property
     def spacing(self) -> float | None:
-        """The usual distance between neighbouring rows, in pixels, if any have a neighbour."""
-        has_pairs = len(self) > 1 and len(self._sides) and len(self.neighbours)
-        return float(np.median(self.neighbours)) if has_pairs else None
+        """The usual distance between neighbouring rows, in pixels: of twins, the narrow one."""
+        if len(self) < 2 or not (apart := self._beside[1]).size:
+            return None
+        apart = np.sort(apart[np.isfinite(apart)])
+        return float(np.median(apart[apart < 1.25 * apart[int(0.4 * len(apart))]]))
 
     @property
     def are_even(self) -> bool:
         """Whether most rows lie about the usual `spacing` from the next, as a planter lays them."""
-        spacing = self.spacing
-        return bool(spacing and np.mean(abs(self.neighbours / spacing - 1) < 0.25) > 0.7)
+        if (spacing := self.spacing) is None:
+            return False
+        return bool((abs(self._beside[1] / spacing - 1) < 0.25).any(axis=1).mean() > 0.65)
 
     @property
     def stretch_length(self) -> float:
@@ -159,9 +154,8 @@ class RowLines:
         """The width of ground that a row has, which is more than `spacing` in twin rows."""
         if (spacing := self.spacing) is None or len(self) < 4:
             return spacing
-        aside = self._aside(256)
-        left, right = (np.where(side > 0, side, np.inf).min(axis=1) for side in (aside, -aside))
-        widths = (left + right)[np.isfinite(left + right)] / 2
+        widths = self._beside[1].mean(axis=1)
+        widths = widths[np.isfinite(widths)]
         # Twin rows are uneven everywhere, but a missing row widens only its neighbours.
         is_twin = len(widths) and np.quantile(widths, 0.25) > 1.15 * spacing
         return float(np.median(widths)) if is_twin else spacing
@@ -183,13 +177,13 @@ class RowLines:
     @cached_property
     def _marks(self) -> "_Marks":
         first = self._sides
-        way, row = self.corners[first + 1] - self.corners[first], self.number[first]
-        length = np.hypot(*way.T)
+        offset, row = self.corners[first + 1] - self.corners[first], self.number[first]
+        length = np.hypot(*offset.T)
         start = np.cumsum(length) - length
         start -= start[np.searchsorted(row, row)]
         count = np.ceil(length / (2 * self.blur)).astype(int)
         side, step = spread(count)
-        direction, on = (way / length[:, None])[side], step * (length / count)[side]
+        direction, on = (offset / length[:, None])[side], step * (length / count)[side]
         places = self.corners[first[side]] + direction * on[:, None]
         return _Marks(places, direction, row[side], start[side] + on, scipy.spatial.KDTree(places))
 
@@ -205,8 +199,3 @@ class _Marks(NamedTuple):
     row: NDArray[np.int32]
     along: Floats
     tree: Any
-
-
-def weighted_median(values: NDArray[Any], weights: NDArray[Any]) -> float:
-    """The value below which half of the weight lies."""
-    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

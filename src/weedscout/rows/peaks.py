@@ -6,6 +6,7 @@ crest of a row that has closed.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -31,6 +32,18 @@ def cover_of(parts: Iterable[Runs], grid: tuple[int, int], side: int) -> NDArray
         cell = (bits.row // side).astype(np.intp) * cover.shape[1] + bits.column // side
         np.add.at(cover.ravel(), cell, bits.length.astype(np.uint16))
     return cover
+
+
+def weighted_median(values: NDArray[Any], weights: NDArray[Any], share: float = 0.5) -> float:
+    """The value below which half of the weight lies, or some other `share`."""
+    order = values.argsort()
+    total = weights[order].cumsum()
+    return float(values[order[total.searchsorted(share * total[-1])]])
+
+
+def usual_strength(strength: Floats) -> float:
+    """That of the peaks which hold most of the vegetation. A weaker one has less than a vote."""
+    return weighted_median(strength, strength, 0.4) if len(strength) else 1.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ from weedscout.core.array_table import ArrayTable
 from weedscout.core.plants import Plants
 from weedscout.core.runs import Runs
 from weedscout.rows.canopy import FEW_ROWS, in_canopy
-from weedscout.rows.lines import RowLines, Size, weighted_median
-from weedscout.rows.peaks import Floats
+from weedscout.rows.lines import RowLines, Size
+from weedscout.rows.peaks import Floats, weighted_median
 
 STRAYS = 0.03
 """The share of the crop's pieces that lie anywhere, such as loose leaves."""

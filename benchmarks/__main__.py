@@ -1,4 +1,7 @@
-"""Print the speed table in Markdown: its first three rows, those that are named, or `all`."""
+"""Print the speed table in Markdown: its main rows, those that are named, or `all`.
+
+The main rows take under 4 minutes. The targets follow the table, each as met or missed.
+"""
 
 import argparse
 import os
@@ -12,7 +15,7 @@ from benchmarks.inputs import DATA
 from weedscout.segment.runtime import usable_cores
 
 CORES = 2
-HEADLINES = (rows.frame, rows.folder, rows.mosaic)
+HEADLINES = (rows.frame, rows.video, rows.folder, rows.mosaic, rows.teaching)
 OTHERS = (rows.vgg16, rows.batch, rows.scale, rows.startup, rows.crowded)
 ROWS = {row.__name__: row for row in (*HEADLINES, *OTHERS)}
 
@@ -33,11 +36,14 @@ def main() -> None:
         f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}, "
         f"ONNX Runtime {version('onnxruntime')}\n"
     )
-    print("| Work | Takes | Against | Takes | Ratio | Target |\n|---|--:|---|--:|---|---|")
+    print("| Work | Takes | Against | Takes | Ratio |\n|---|--:|---|--:|---|")
+    targets = []
     for name in chosen:
         with tempfile.TemporaryDirectory() as scratch:
-            for row in ROWS[name](Path(scratch)):
-                print(f"| {' | '.join(row)} |", flush=True)
+            for *cells, target in ROWS[name](Path(scratch)):
+                print(f"| {' | '.join(cells)} |", flush=True)
+                targets += [f"- {cells[0]}: {target}"] * bool(target)
+    print("", *targets, sep="\n")
 
 
 main()

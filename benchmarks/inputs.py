@@ -14,6 +14,7 @@ from rasterio.windows import Window
 from weedscout.classes import WEED, Rgb
 from weedscout.core.grid import resize_rgb
 from weedscout.images.read import read_photo
+from weedscout.images.video_write import video_writer
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 CACHE = Path(__file__).parents[1] / "build" / "benchmarks"
@@ -54,6 +55,14 @@ def crowded_frame() -> Rgb:
                 cuttings.append(np.pad(cutting, ((0, 5), (0, 5), (0, 0))))
     seedlings = _grid(cuttings, FRAME[0] // 20, FRAME[1] // 20)
     return np.where(seedlings[..., 3:] > 127, seedlings[..., :3], real_photos(FRAME)[0])
+
+
+def write_drive(path: Path) -> None:
+    """A video of 25 frames a second along the photos, laid end to end, in steps of 64 px."""
+    ground, height = np.vstack(real_photos(FRAME)), FRAME[1]
+    with video_writer(path, FRAME) as write:
+        for number, top in enumerate(range(len(ground) - height, -1, -64)):
+            write(ground[top : top + height], number / 25)
 
 
 def save_jpegs(photos: list[Rgb], folder: Path, count: int) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The other yardstick: release 0.1.0, taken from this repository's history."""
+"""The other yardstick: the last release, taken from this repository's history."""
 
 import shutil
 import subprocess
@@ -14,8 +14,8 @@ from benchmarks.inputs import CACHE
 from benchmarks.timing import environment_for
 from weedscout.classes import Rgb
 
-RELEASE = "release 0.1.0"
-_COMMIT = "96d07bb"
+_COMMIT = "0c0d3eb"
+RELEASE = f"commit {_COMMIT}"
 
 _DETECT_ON_REQUEST = """
 import sys, numpy, weedscout

@@ -1,14 +1,17 @@
 """The measurements. Each takes a scratch folder and yields rows of the table."""
 
 import shutil
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from fastapi.testclient import TestClient
 
 from benchmarks import inputs
+from benchmarks.clicks import mark, wait
 from benchmarks.inputs import FRAME, SIXTEEN_MP
 from benchmarks.release import RELEASE, release_detecting, release_source
 from benchmarks.timing import Cost, median_costs, process_cost, seconds_each
@@ -17,7 +20,11 @@ from benchmarks.yolo import exported_yolo
 from weedscout import Model, load_model
 from weedscout.images.masks import encode_mask
 from weedscout.images.overlay import encode_overlay
+from weedscout.images.video_read import VideoFile
+from weedscout.project import Project
 from weedscout.segment.runtime import Network
+from weedscout.video import Frame, Tracker
+from weedscout.web.app import create_app
 
 _DECODE = """
 import pathlib, sys, cv2
@@ -33,13 +40,14 @@ class Row(NamedTuple):
     theirs: str
     ratio: str
     target: str = ""
+    """What it should reach, and whether it does."""
 
 
 def frame(scratch: Path) -> Iterator[Row]:
     """A decoded frame to its Scene and full mask, against YOLO's forward pass and the release."""
     models = [
-        ("1280×960 frame to `Scene`", load_model(device="cpu"), 3),
-        ("the same with `-m fast`", load_model("fast", device="cpu"), 5),
+        ("1280×960 frame to `Scene`", load_model(device="cpu"), 4),
+        ("the same with `-m fast`", load_model("fast", device="cpu"), 6),
     ]
     network = Network.from_file(exported_yolo(FRAME), "cpu", None)
     frames = inputs.real_photos(FRAME)
@@ -55,11 +63,55 @@ def frame(scratch: Path) -> Iterator[Row]:
         yolo, release, *times = seconds_each(
             [*yardsticks, *(partial(detect, model) for _, model, _ in models)],
             range(len(frames)),
-            rounds=7,
+            rounds=5,
         )
     for (work, _, goal), ours in zip(models, times, strict=True):
         yield _faster(work, ours, "YOLO26n-seg, forward pass", yolo, goal)
         yield _faster(work, ours, RELEASE, release)
+
+
+def video(scratch: Path) -> Iterator[Row]:
+    """A drive through `Tracker`: from its file, and then frame by frame as a camera gives it."""
+    inputs.write_drive(path := scratch / "drive.mp4")
+    for name, way in (("bundled", ""), ("fast", " with `-m fast`")):
+        model = load_model(name, device="cpu")
+        model.detect(inputs.real_photos(FRAME, inputs.YOUNG_MAIZE[:1])[0])
+        start = time.perf_counter()
+        rate = sum(1 for _ in Tracker(model).follow(VideoFile(path))) / (
+            time.perf_counter() - start
+        )
+        target = _target("25 frames a second", rate >= 25)
+        yield Row(f"a 1280×960 video file{way}", f"{rate:.1f} frames a second", "", "", "", target)
+
+        live = (Frame(f.rgb, f.index, f.time_s, time.perf_counter()) for f in VideoFile(path))
+        delays = [time.perf_counter() - (f.arrived or 0) for f in Tracker(model).follow(live)]
+        usual, long = map(_time, np.quantile(delays, (0.5, 0.95)))
+        yield Row(f"the delay of a camera's frame{way}", f"{usual}; 95% within {long}", "", "", "")
+
+
+def teaching(scratch: Path) -> Iterator[Row]:
+    """From pressing Teach in the page, with 40 marks, until 50 photos show the new model."""
+    project = Project(scratch / "project", device="cpu")
+    for path in sorted((inputs.DATA / "maize/fr-robot-a/images").iterdir())[:50]:
+        project.photos.add(path)
+    with TestClient(create_app(project), base_url="http://localhost") as page:
+        left = {"crop": 20, "broadleaf": 20}
+        for photo in (each["id"] for each in wait(page)["photos"]):
+            plants = page.get(f"/api/photos/{photo}/plants").json()["plants"]
+            for name in left:
+                if chosen := [each for each in plants if each["class"] == name][
+                    : min(2, left[name])
+                ]:
+                    left[name] -= mark(page, photo, chosen, name)
+        wait(page)
+        start = time.perf_counter()
+        page.post("/api/teaching").raise_for_status()
+        (taught,) = (each["id"] for each in wait(page)["models"] if not each["kept"])
+        page.patch("/api/project", json={"model": taught}).raise_for_status()
+        wait(page)
+        seconds = time.perf_counter() - start
+    work = f"teaching from {40 - sum(left.values())} marks, and showing it on 50 photos"
+    yield Row(work, _time(seconds), "", "", "", _target("under 5 s", seconds < 5))
 
 
 def folder(scratch: Path) -> Iterator[Row]:
@@ -78,7 +130,7 @@ def mosaic(scratch: Path) -> Iterator[Row]:
     megapixels = inputs.write_mosaic(scratch / "mosaic.tif", photos, 250, mm_per_px=2) / 1e6
     ours, theirs = _against_release(scratch / "mosaic.tif", scratch, rounds=2)
     work = f"`detect`, a mosaic of {megapixels:.0f} MP ({megapixels / ours.seconds:.0f} a second)"
-    yield _faster(work, ours.seconds, RELEASE, theirs.seconds, 2)
+    yield _faster(work, ours.seconds, RELEASE, theirs.seconds, 1.5)
     yield Row(
         "its peak memory",
         f"{ours.megabytes:.0f} MB",
@@ -196,8 +248,8 @@ def _against_release(given: Path, scratch: Path, rounds: int) -> list[Cost]:
 
 def _faster(work: str, ours: float, against: str, theirs: float, goal: float | None = None) -> Row:
     ratio = theirs / ours
-    target = _target(f"{goal:g}× faster", ratio >= goal) if goal else ""
-    return Row(work, _time(ours), against, _time(theirs), f"{ratio:.2f}× faster", target)
+    target = _target(f"{goal:g}× the speed of {against}", ratio >= goal) if goal else ""
+    return Row(work, _time(ours), against, _time(theirs), f"{ratio:.2f}× the speed", target)
 
 
 def _slower(work: str, ours: float, against: str, theirs: float) -> Row:
@@ -205,7 +257,7 @@ def _slower(work: str, ours: float, against: str, theirs: float) -> Row:
 
 
 def _target(text: str, met: bool) -> str:
-    return f"{text}: {'met' if met else '**missed**'}"
+    return f"{text}: {'met' if met else 'missed'}"
 
 
 def _time(seconds: float) -> str:

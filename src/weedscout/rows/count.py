@@ -50,8 +50,12 @@ def count_stand(
     plants: Plants,
     to_metres: ToMetres | None = None,
     is_surveyed: IsSurveyed | None = None,
+    usual: float | None = None,
 ) -> Rows:
-    """Measure each row from its first crop plant to its last, but for alleys and unseen ground."""
+    """Measure each row from its first crop plant to its last, but for alleys and unseen ground.
+
+    For some rows of a field, give the `usual` spacing that the count of all found.
+    """
     count = len(lines)
     courses = np.reshape([each[[0, -1]] for each in lines.polylines()], (-1, 2, 2))
     if not count:
@@ -61,7 +65,7 @@ def count_stand(
     crop = plants[(plants.row > 0) & ~plants.is_weed]
     is_open = _are_open(lines, courses, crop)
     crop = crop[is_open[crop.row - 1]]
-    each = _intervals(lines, crop, to_metres, is_surveyed)
+    each, usual = _intervals(lines, crop, to_metres, is_surveyed, usual)
     measured, first, intervals = np.unique(each.row - 1, return_index=True, return_counts=True)
     courses[measured] = np.stack([each.ends[first, 0], each.ends[first + intervals - 1, 1]], axis=1)
 
@@ -93,7 +97,7 @@ def count_stand(
     missing = np.rint(gap.relative) - 1
     gaps = {"row": gap.row, "missing": missing, "length_px": gap.pixels, "length_m": gap.metres}
     return Rows(
-        filled(ROW_COLUMNS, courses, rows), Table(filled(GAP_COLUMNS, gap.ends, gaps)), lines
+        filled(ROW_COLUMNS, courses, rows), Table(filled(GAP_COLUMNS, gap.ends, gaps)), lines, usual
     )
 
 
@@ -109,8 +113,12 @@ def _are_open(lines: RowLines, courses: Floats, crop: Plants) -> NDArray[np.bool
 
 
 def _intervals(
-    lines: RowLines, crop: Plants, to_metres: ToMetres | None, is_surveyed: IsSurveyed | None
-) -> _Intervals:
+    lines: RowLines,
+    crop: Plants,
+    to_metres: ToMetres | None,
+    is_surveyed: IsSurveyed | None,
+    usual: float | None,
+) -> tuple[_Intervals, float | None]:
     row, along, _ = lines.bearing(np.column_stack([crop.stem_x, crop.stem_y]))
     order = np.lexsort((along, row))
     row, along, reach = row[order], along[order], np.maximum(crop.width, crop.height)[order] / 2
@@ -121,7 +129,8 @@ def _intervals(
         metres = np.hypot(*(to_metres(end) - to_metres(start)).T)
     length = pixels if to_metres is None else metres
     known = length[length > 0]
-    relative = length / (np.median(known) if len(known) else np.nan)
+    usual = usual or (float(np.median(known)) if len(known) else None)
+    relative = length / (usual or np.nan)
 
     # Where the leaves meet, a plant is likelier hidden than missing.
     is_gap = (relative > GAP) & (pixels > reach[first] + reach[first + 1])
@@ -131,7 +140,7 @@ def _intervals(
         for share in (0.25, 0.5, 0.75):
             is_sown[is_gap] &= is_surveyed((start + share * (end - start))[is_gap])
     columns = (row[first], np.stack([start, end], axis=1), pixels, metres, relative, is_gap)
-    return _Intervals._make(column[is_sown] for column in columns)
+    return _Intervals._make(column[is_sown] for column in columns), usual
 
 
 def _row_spacing(lines: RowLines, to_metres: ToMetres | None) -> float:

@@ -59,6 +59,8 @@ class Rows(Table):
 
     gaps: Table
     lines: RowLines
+    usual: float | None = None
+    """The spacing that doubles and gaps were told by, in metres or else pixels. Not stored."""
 
     def overall(self) -> "Stand":
         """The figures of all the rows together."""

@@ -16,6 +16,7 @@ ANY_FIELD = Variety(
     harshness=0.75,
     plain=0.3,
     lookalikes=0.35,
+    discoloured=0.4,
 )
 SCENE_PX = 384
 CANOPIES, SOWN_FIELDS = 0.025, 0.45

@@ -10,12 +10,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from recipes.maize.clutter import scatter_clutter
 from recipes.maize.hard_light import enlarged, streak_leaves
 from recipes.maize.supplies import Supplies
 from weedscout.classes import BROADLEAF, CROP, GRASS, WEED_CODES, Rgb
 from weedscout.synthetic.species import random_green
 from weedscout.training.pixel.camera import photograph
 from weedscout.training.pixel.canvas import Canvas
+from weedscout.training.pixel.discolouring import discolour
 from weedscout.training.pixel.sampling import Sampler, turn
 from weedscout.training.pixel.scenes import WEED_SHARES, sprites_of
 from weedscout.training.pixel.sprites import Sprite
@@ -32,6 +34,8 @@ SHAPELESS_PX = 24
 GRASSY_PX = 90
 LEAST_DETAIL = 0.36
 MOST_WEEDS = 45
+DISCOLOURED = 0.45
+SEEDLING_PX = (8, 20)
 _SOILS = np.array([(62, 54, 50), (150, 100, 72), (175, 155, 120), (120, 116, 114), (200, 195, 185)])
 
 
@@ -80,12 +84,16 @@ class _Field:
             canvas.strew(self._spread_out(rng.one_of(residues), straw_zoom))
         if rng.chance(0.4):
             self._draw_furrows()
+        if rng.chance(0.35):
+            scatter_clutter(canvas, rng)
         if self.supplies.decoys and rng.chance(0.5):
             self._scatter_decoys()
         for _ in range(rng.one_of((0, 1, 2, 3), (0.2, 0.3, 0.3, 0.2))):
             self._sow_weeds()
         if rng.chance(0.88):
             self._sow_maize()
+        if rng.chance(DISCOLOURED):
+            discolour(canvas, rng)
         if rng.chance(0.3):
             streak_leaves(canvas, rng)
         if littered and rng.chance(0.35):
@@ -170,6 +178,8 @@ class _Field:
         sprites = sprites_of(self.supplies.sources, code, rng)
         least = max(WEED_MM[0] / self.mm_per_px, self.shortest_px)
         length = rng.spread(least, WEED_MM[1] / self.mm_per_px)
+        if rng.chance(0.25):  # near the size from which weeds are promised
+            length = max(self.shortest_px, rng.spread(*SEEDLING_PX))
         count = round(rng.spread(1, np.clip(1.8 * self.side / length, 2, MOST_WEEDS)))
         places = rng.uniform(0, self.side, (count, 2))
         if rng.chance(0.25):

@@ -23,6 +23,8 @@ class Architecture(BaseModel):
     """The channels per 16, 8 and 4 px."""
     decoder_blocks: int = Field(default=1, ge=0, le=8)
     """Further blocks per 16 and per 8 px, where a plant is compared with its neighbours."""
+    narrowed: dict[str, Width] = {}
+    """The channels that are left in some hidden layers, by the layer's name in the network."""
     stems: bool = True
     """Whether it finds the stems."""
 

@@ -7,13 +7,18 @@ from numpy.typing import NDArray
 from weedscout.classes import Rgb
 from weedscout.training.pixel.sampling import Sampler
 
+_LONGEST_SHAKE_PX = 12
+"""Of a drone that flies too fast for its shutter."""
+
 
 def photograph(rgb: Rgb, rng: Sampler, harshness: float, *, most_blur: float = 1.6) -> Rgb:
     """The scene as some camera saved it; `harshness` is from 0 to 1."""
     picture: NDArray = rgb
     if rng.chance(0.45 * harshness):
         picture = _fringe(picture, rng)
-    if rng.chance(0.35 * harshness):
+    if rng.chance(0.07 * harshness):
+        picture = _shake(picture, rng, _LONGEST_SHAKE_PX // 2)
+    elif rng.chance(0.35 * harshness):
         picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.45, most_blur))
     elif rng.chance(0.2 * harshness):
         picture = _shake(picture, rng, round(2 * most_blur))

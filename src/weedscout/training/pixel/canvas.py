@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from weedscout.classes import NO_DATA, SOIL, Mask, Rgb
 from weedscout.core.grid import resize_codes, resize_rgb, scaled_size
 from weedscout.training.pixel.material import Picture
-from weedscout.training.pixel.sprites import Sprite, greenness
+from weedscout.training.pixel.sprites import Sprite
 from weedscout.training.pixel.stems import Floats, Stems
 
 _COVERED = 80
 """A pixel is a plant's from this opacity on, of 255."""
 _SEEN = 4.5
-"""How far a plant's greenness must stand out from the soil's, given its size."""
+"""How far a plant's colour must stand out, in spreads of the soil's colours, given its size."""
+_FAINTEST = 1.2
+"""In grey levels: the spread that even the plainest soil is taken to have."""
 
 
 @dataclass(frozen=True)
@@ -125,16 +127,19 @@ class Canvas:
         self.mask[hidden], self._owners[hidden] = SOIL, 0
 
     def doubt_the_unseen(self) -> None:
-        """Unlabel plants that blur has left no greener than the soil: they would teach guessing."""
+        """Unlabel plants whose colour is lost among the soil's: they would teach guessing."""
         plant = (self.mask != SOIL) & (self.mask != NO_DATA)
-        if plant.all():
+        colours = cv2.GaussianBlur(self.rgb.astype(np.float32), (0, 0), 0.7)
+        soil = colours[::3, ::3][self.mask[::3, ::3] == SOIL]
+        if len(soil) < 2 or not plant.any():
             return
-        green = greenness(self.rgb)
-        soil = green[~plant][::7]
         count, regions = cv2.connectedComponents(plant.view(np.uint8))
         area = np.bincount(regions[plant], minlength=count) + 1e-9
-        lead = np.bincount(regions[plant], green[plant], count) / area - soil.mean()
-        unseen = (lead * area**0.25 < _SEEN * max(soil.std(), 0.005))[regions] & plant
+        sums = [np.bincount(regions[plant], each, count) for each in colours[plant].T]
+        lead = np.array(sums) / area - soil.mean(axis=0)[:, None]
+        spreads = np.cov(soil.T) + _FAINTEST**2 * np.eye(3)
+        distance = np.sqrt((lead * np.linalg.solve(spreads, lead)).sum(axis=0))
+        unseen = (distance * area**0.25 < _SEEN)[regions] & plant
         self.mask[unseen], self._owners[unseen] = NO_DATA, 0
 
     def _cover(
@@ -142,8 +147,10 @@ class Canvas:
     ) -> None:
         light = 255 - opacity
         if fall is not None and self.sun.depth:
-            moved = np.column_stack([np.eye(2), fall])
-            shadow = cv2.warpAffine(opacity, moved, opacity.shape[::-1])
+            # Under a low sun, leaves at several heights draw the shadow out.
+            heights = (1, 0.75, 0.5, 0.25) if np.hypot(self.sun.dx, self.sun.dy) > 0.5 else (1,)
+            moves = (np.column_stack([np.eye(2), fall * each]) for each in heights)
+            shadow = np.max([cv2.warpAffine(opacity, m, opacity.shape[::-1]) for m in moves], 0)
             lit = 255 - cv2.convertScaleAbs(shadow, alpha=self.sun.depth)
             light = cv2.multiply(light, lit, scale=1 / 255)
         ground = cv2.multiply(self.rgb[window], cv2.merge([light] * 3), scale=1 / 255)

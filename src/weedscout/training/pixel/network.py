@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from weedscout.models.architecture import Architecture
 from weedscout.segment.maps import CELL
+from weedscout.training.pixel.hidden_layer import HiddenLayer
 
 # One mean and spread for all channels: close to ImageNet's, and a single step in the model file.
 PIXEL_MEAN = 115
@@ -109,6 +110,30 @@ class PlantNet(nn.Module):
         self.kind = nn.Conv2d(narrow, 2, 1)
         if architecture.stems:
             self.stems = nn.Conv2d(narrow, 3, 1)
+        hidden = self.hidden_layers()
+        for name, width in architecture.narrowed.items():
+            hidden[name].keep(torch.arange(width))
+
+    def hidden_layers(self) -> dict[str, HiddenLayer]:
+        """The layers whose channels no shortcut carries on, so that any can be left out."""
+        first, second, *deep = (list(stage.children()) for stage in self.stages)
+        layers = {
+            "stem": HiddenLayer([self.stem], first[:1]),
+            "stages.0.0": HiddenLayer(first[:1], first[1:]),
+            "stages.0.1": HiddenLayer(first[1:], [second[0], self.up4.detail]),
+            "stages.1.0": HiddenLayer(second[:1], second[1:]),
+        }
+        for stage, blocks in enumerate(deep, 2):
+            for number, block in enumerate(blocks):
+                expand, mix, project = map(block.get_submodule, ("pw_exp", "dw_mid", "pw_proj"))
+                layers[f"stages.{stage}.{number}"] = HiddenLayer([expand, mix], [project])
+        for name, block in self.named_modules():
+            if isinstance(block, _Block):
+                layers[name] = HiddenLayer([block.layers[1]], [block.layers[3]])
+        up, heads = self.up4, [each for each in self.children() if isinstance(each, nn.Conv2d)]
+        layers["up4"] = HiddenLayer([up.coarse, up.detail, up.mix[1]], [up.mix[2]])
+        layers["up4.mix"] = HiddenLayer([up.mix[2]], heads)
+        return layers
 
     def forward(self, rgb: Tensor) -> Logits:
         plant, *others = self.heads((rgb - PIXEL_MEAN) / PIXEL_SPREAD)

@@ -53,7 +53,7 @@ class Sampler(np.random.Generator):
 
     def sun(self) -> Sun:
         """High or low, or behind clouds."""
-        dx, dy = self.normal(0, self.spread(0.06, 0.3), 2)
+        dx, dy = self.normal(0, self.spread(0.06, 0.3) if self.chance(0.8) else 0.9, 2)
         return Sun(dx, dy, self.uniform(0.2, 0.92) if self.chance(0.55) else 0)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from weedscout.classes import CROP, WEED_CODES
 from weedscout.training.pixel.camera import photograph
 from weedscout.training.pixel.canvas import Canvas
+from weedscout.training.pixel.discolouring import discolour
 from weedscout.training.pixel.material import Picture, Source
 from weedscout.training.pixel.sampling import Sampler, turn
 from weedscout.training.pixel.sprites import Sprite
@@ -40,6 +41,8 @@ class Variety:
     """The share of scenes left as they were taken, so that real outlines stay familiar."""
     lookalikes: float = 0.0
     """The share of scenes that get more weeds of about the crop's own size."""
+    discoloured: float = 0.0
+    """The share of scenes in which some plants are not green."""
 
 
 def photo_scene(sources: Sequence[Source], variety: Variety, side: int, rng: Sampler) -> Canvas:
@@ -72,6 +75,8 @@ class _Draft:
         picture = rng.one_of(ground.pictures)
         if rng.chance(variety.plain * ground.trusted):
             self._lay_ground(picture, rng.spread(0.75, 1.25))
+            if rng.chance(variety.discoloured):
+                discolour(self.canvas, rng)
             return self.canvas
         length = rng.spread(*variety.crop_lengths) if variety.crop_lengths else None
         pasting = rng.chance(variety.pasted_crop)
@@ -91,6 +96,8 @@ class _Draft:
                 self._sow_weeds(length, zoom, (0.15, 1.7))
         if rng.chance(variety.lookalikes):
             self._sow_weeds(length, zoom, (0.5, 1.4))
+        if rng.chance(variety.discoloured):
+            discolour(self.canvas, rng)
         self.canvas.rgb = photograph(self.canvas.rgb, rng, variety.harshness)
         return self.canvas
 

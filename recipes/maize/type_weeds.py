@@ -1,6 +1,6 @@
 """Ask a pretrained vision-language model for the types of the untyped weeds.
 
-`python -m recipes.maize.teacher FOLDER...` prints draft rows for verdicts.csv, with the teacher's
+`python -m recipes.maize.type_weeds FOLDER...` prints draft rows for verdicts.csv, with the teacher's
 logit of grass. They need correcting from contact sheets. It needs the `transformers` package.
 """
 

@@ -29,7 +29,7 @@ _RANGES = {
 def quantised(model: PixelModel, pictures: Iterable[Rgb]) -> PixelModel:
     """A model from `to_model` in integers, whose ranges suit such pictures at the working scale.
 
-    The exact weights stay in the file, beside the graph, for the next fine-tuning.
+    The exact graph and its weights stay in the file, for GPUs and the next fine-tuning.
     """
     with temporary_folder() as folder:
         file = Path(folder, "model.onnx")
@@ -50,8 +50,7 @@ def quantised(model: PixelModel, pictures: Iterable[Rgb]) -> PixelModel:
         graph = onnx.load(file)
     graph = for_cpu_kernels(graph)
     graph.ClearField("metadata_props")
-    exact = onnx.load_from_string(model.data).graph.initializer
-    graph.training_info.add().initialization.initializer.extend(exact)
+    graph.training_info.add().initialization.CopyFrom(onnx.load_from_string(model.data).graph)
     data = model_bytes(graph, model.info)
     return PixelModel(Network(data, model.network.name, "cpu", None), model.info)
 

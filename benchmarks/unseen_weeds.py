@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+import rasterio
+from PIL import Image
 
 from benchmarks.inputs import DATA
 from recipes.maize.cleaning import clean_phone
@@ -28,7 +30,20 @@ def labelled_photos(name: str) -> Iterator[tuple[Rgb, Mask]]:
         yield rgb, mask
 
 
-def lone_weeds(mask: Mask) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+def potato_half(*, reported: bool) -> Iterator[tuple[Rgb, Mask]]:
+    """Parts of the real orthomosaic. Its western half steers, and its eastern is reported."""
+    with rasterio.open(DATA / "potato/mosaic.tif") as mosaic:
+        rgb = np.moveaxis(mosaic.read((1, 2, 3)), 0, -1)
+    with Image.open(DATA / "potato/mosaic-mask.png") as file:
+        mask = np.asarray(file)
+    halves = (np.array_split(each, 2, axis=1)[reported] for each in (rgb, mask))
+    for pixels, codes in zip(*(np.array_split(each, 2, axis=1) for each in halves), strict=True):
+        yield np.ascontiguousarray(pixels), np.ascontiguousarray(codes)
+
+
+def lone_weeds(
+    mask: Mask, shortest_px: float = SHORTEST_PX
+) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
     """The rows, columns and length of each weed that touches neither the crop nor the edge."""
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(is_weed(mask).view(np.uint8))
     taken = cv2.dilate((mask == CROP).view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
@@ -37,5 +52,5 @@ def lone_weeds(mask: Mask) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
         left, top, width, height, _ = boxes[label]
         rows, columns = np.nonzero(labels[top : top + height, left : left + width] == label)
         length = 2 * cv2.minEnclosingCircle(np.column_stack([columns, rows]))[1] + 1
-        if length >= SHORTEST_PX:
+        if length >= shortest_px:
             yield rows + top, columns + left, length

@@ -1,7 +1,7 @@
 """Ask a pretrained vision-language model for the types of the untyped weeds.
 
-`python -m recipes.maize.type_weeds FOLDER...` prints draft rows for verdicts.csv, with the teacher's
-logit of grass. They need correcting from contact sheets. It needs the `transformers` package.
+`python -m recipes.maize.type_weeds FOLDER...` prints draft rows for verdicts.csv, with its logit
+of grass. They need correcting from contact sheets. It needs the `transformers` package.
 """
 
 import argparse

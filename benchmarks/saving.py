@@ -1,10 +1,12 @@
 """Print the weeds and the clean ground that are sprayed, from a mosaic to the map.
 
-The mosaic is real plots of maize without weeds, laid end to end. Real weeds are pasted into it.
+One mosaic is real plots of maize without weeds, laid end to end, with real weeds pasted in. The
+other is a real field of potato.
 """
 
 import argparse
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -13,11 +15,13 @@ import cv2
 import numpy as np
 import rasterio
 import shapely
+from PIL import Image
+from rasterio.windows import Window
 
 from benchmarks.inputs import DATA
 from benchmarks.unseen_weeds import SETS, labelled_photos, lone_weeds
 from recipes.maize.held_out import half_of
-from weedscout import load_model
+from weedscout import Model, load_model
 from weedscout.batch import detect_files
 from weedscout.classes import SOIL, WEED, Rgb
 from weedscout.core.grid import scaled_size
@@ -38,6 +42,8 @@ SETTINGS = (SprayOptions(rate=200, cell=0.5, margin=0.25), SprayOptions(rate=200
 WEEDS, PATCH_M = 90, 12
 CRS, CORNER = "EPSG:32633", (500_000, 5_300_000)
 
+Row = tuple[str, Survey, Plants]
+"""A field, what was found in it, and its true weeds."""
 Cutting = tuple[np.ndarray, float]
 """A weed as RGBA, with its colours times its alpha and relative to its soil; and its length."""
 
@@ -109,30 +115,58 @@ def scores(survey: Survey, truth: Plants) -> list[str]:
     return cells
 
 
+def pasted(model: Model, steer: bool, folder: Path) -> Iterator[Row]:
+    """Weeds of the smallest size that is promised, in one patch of a clean field."""
+    sets, strip = [cuttings_of(name) for name in SETS], clean_strip(reported=not steer)
+    for mm_per_px, smallest_cm in FLIGHTS:
+        found = folder / f"{smallest_cm}-cm"
+        weedy, weeds = with_patch(strip, sets, smallest_cm)
+        write_mosaic(mosaic := found.with_suffix(".tif"), weedy, mm_per_px)
+        detect_files(mosaic, found, model, smallest_weed_cm=smallest_cm)
+        places = to_wgs84(CRS)(CORNER[0] + weeds[:, 0], CORNER[1] - weeds[:, 1])
+        name = f"`us-plots` at {mm_per_px:g} mm, weeds of {smallest_cm}–{1.5 * smallest_cm:g} cm"
+        yield name, read_survey(found), weeds_at(*places, weeds[:, 2])
+
+
+def potato(model: Model, steer: bool, folder: Path) -> Iterator[Row]:
+    """Half of a real orthomosaic, with the weeds that its authors labelled."""
+    with rasterio.open(DATA / "potato/mosaic.tif") as whole:
+        half = Window(0 if steer else whole.width // 2, 0, whole.width // 2, whole.height)
+        crs, place, pixels = whole.crs, whole.window_transform(half), whole.read(window=half)
+    mosaic = folder / "potato.tif"
+    with rasterio.open(mosaic, "w", "GTiff", *pixels.shape[::-1], crs, place, "uint8") as file:
+        file.write(pixels)
+    detect_files(mosaic, folder / "potato", model, crop="potato")
+    with Image.open(DATA / "potato/mosaic-mask.png") as file:
+        weeds = np.asarray(file)[half.toslices()] == WEED
+    _, _, boxes, centres = cv2.connectedComponentsWithStats(weeds.view(np.uint8))
+    places = to_wgs84(crs.to_string())(*place * (centres[1:] + 0.5).T)
+    truth = weeds_at(*places, boxes[1:, 2:4].max(axis=1) * place.a / 2)
+    yield "`potato` at 2.75 mm, its own weeds", read_survey(folder / "potato"), truth
+
+
+def weeds_at(longitude: np.ndarray, latitude: np.ndarray, radius_m: np.ndarray) -> Plants:
+    weeds = Plants.of([WEED] * len(radius_m), longitude=longitude, latitude=latitude)
+    return weeds.with_columns(radius_m=radius_m)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.saving", description=__doc__)
     parser.add_argument("-m", "--model")
-    parser.add_argument("--steer", action="store_true", help="use the plots that are not reported")
+    parser.add_argument("--steer", action="store_true", help="use the halves that are not reported")
     parser.add_argument("-o", "--output", type=Path, help="keep the mosaics and detections here")
     arguments = parser.parse_args()
-    model, sets = load_model(arguments.model), [cuttings_of(name) for name in SETS]
-    strip = clean_strip(reported=not arguments.steer)
-    print(f"{strip.shape[1] * PLOT_MM / 1000:.0f} × {len(strip) * PLOT_MM / 1000:.1f} m\n")
-
-    heads = ["mm a pixel", "Weeds, cm", "Found", "False weeds a m²"]
+    model = load_model(arguments.model)
+    heads = ["Found", "Other weeds a m²"]
     for options in SETTINGS:
         heads += [f"Margin {options.margin:g} m: weeds sprayed", "clean ground sprayed"]
-    print(f"| {' | '.join(heads)} |\n|{'--:|' * len(heads)}")
+    print(f"| Field | {' | '.join(heads)} |\n|---|{'--:|' * len(heads)}")
     with tempfile.TemporaryDirectory() as scratch:
-        for mm_per_px, smallest_cm in FLIGHTS:
-            found = (arguments.output or Path(scratch)) / f"{smallest_cm}-cm"
-            weedy, weeds = with_patch(strip, sets, smallest_cm)
-            write_mosaic(mosaic := found.with_suffix(".tif"), weedy, mm_per_px)
-            detect_files(mosaic, found, model, smallest_weed_cm=smallest_cm)
-            places = to_wgs84(CRS)(CORNER[0] + weeds[:, 0], CORNER[1] - weeds[:, 1])
-            truth = Plants.of([WEED] * len(weeds), longitude=places[0], latitude=places[1])
-            cells = scores(read_survey(found), truth.with_columns(radius_m=weeds[:, 2]))
-            print(f"| {mm_per_px:g} | {smallest_cm}–{1.5 * smallest_cm:g} | {' | '.join(cells)} |")
+        for field in (pasted, potato):
+            for name, survey, truth in field(
+                model, arguments.steer, arguments.output or Path(scratch)
+            ):
+                print(f"| {name} | {' | '.join(scores(survey, truth))} |")
 
 
 if __name__ == "__main__":

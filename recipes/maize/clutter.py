@@ -20,7 +20,7 @@ _SIDE_PX = 48
 def scatter_clutter(canvas: Canvas, rng: Sampler) -> None:
     """Many stones of one kind, or a few flags."""
     flags, side = rng.chance(0.3), len(canvas.mask)
-    colour = rng.one_of(_FLAGS) if flags else rng.dirichlet(np.full(len(_STONES), 0.2)) @ _STONES
+    colour = rng.choice(_FLAGS) if flags else rng.dirichlet(np.full(len(_STONES), 0.2)) @ _STONES
     shapes = [(_flag if flags else _stone)(colour, rng) for _ in range(4)]
     length = rng.spread(12, 50) if flags else rng.spread(5, 26)
     for place in rng.uniform(0, side, (round(rng.spread(2, 5 if flags else 30)), 2)):

@@ -29,6 +29,7 @@ def fold_norms(network: PlantNet, *, rounding: bool) -> None:
 def _convolve(
     layer: nn.Conv2d, norm: nn.BatchNorm2d, round_weights: bool, round_values: bool, values: Tensor
 ) -> Tensor:
+    assert norm.running_mean is not None
     assert norm.running_var is not None
     gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
     weight, bias = layer.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean

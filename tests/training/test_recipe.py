@@ -1,6 +1,7 @@
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -10,7 +11,9 @@ from recipes.maize.canopies import closed_canopy
 from recipes.maize.drawn import DRAWN, TALL_MAIZE, drawn_plants
 from recipes.maize.folders import FOLDERS
 from recipes.maize.held_out import half_of
+from recipes.maize.narrowing import narrow
 from recipes.maize.residue import draw_residue
+from recipes.maize.rounding import fold_norms
 from recipes.maize.sources import labelled
 from recipes.maize.sown_fields import sown_field
 from recipes.maize.supplies import Supplies
@@ -20,13 +23,18 @@ from recipes.maize.verdicts import read_verdicts
 from weedscout.models import BUNDLED
 from weedscout.segment.maps import unpack_offsets
 from weedscout.synthetic import draw_soil
+from weedscout.training.pixel.canvas import Canvas
+from weedscout.training.pixel.discolouring import discolour
+from weedscout.training.pixel.export import to_model, to_network
+from weedscout.training.pixel.feed import Feed
 from weedscout.training.pixel.material import Source
 from weedscout.training.pixel.sampling import Sampler
+from weedscout.training.pixel.sprites import greenness
 
 TEST_FOLDERS = [
     *(f"maize/{name}" for name in ("at-oblique", "fr-robot-b", "us-plots", "us-notill")),
     *(f"{name}/test" for name in ("bean", "soy", "plants-sorghum")),
-    "beet",
+    *("beet", "potato", "plants-cotton-weeds"),
 ]
 
 
@@ -115,3 +123,38 @@ def test_a_bent_copy_keeps_its_class_and_its_stem_on_its_leaves(species):
         ways = np.argwhere(copy.rgba[..., 3] > 60)[:, ::-1] - copy.stem
         assert copy.code == species.code
         assert np.hypot(*ways.T).min() < 0.08 * copy.length
+
+
+def test_discoloured_weeds_lose_their_green_and_the_soil_stays(drone_source):
+    picture, left = drone_source.pictures[0], []
+    green = greenness(picture.rgb)
+    far_from_plants = cv2.dilate(picture.mask, np.ones((7, 7))) == 0
+    for seed in range(8):
+        canvas = Canvas(picture.rgb.copy(), picture.mask.copy())
+        discolour(canvas, Sampler(seed))
+        assert (canvas.mask == picture.mask).all()
+        assert (canvas.rgb == picture.rgb)[far_from_plants].all()
+        changed = np.abs(canvas.rgb - picture.rgb.astype(int)).sum(axis=2) > 40
+        red, greens, _ = canvas.rgb[changed & (green > 0.04)].T.astype(int)
+        left.append(np.mean(greens > red + 12))
+    assert np.median(left) < 0.15
+
+
+def test_a_narrowed_network_answers_nearly_as_before_and_is_stored_whole(model, supplies):
+    network, feed = to_network(model), Feed(partial(sown_field, supplies, 192), 4, 0.5, seed=1)
+    *batches, unseen = feed.batches(range(3), torch.device("cpu"))
+    before = network(unseen.rgb).kind
+    widths = {"stages.2.1": 64, "up8.mix.4": 32}
+    narrow(network, widths, batches)
+    after = network(unseen.rgb).kind
+    assert 0 < (after - before).abs().mean() < 0.2 * before.std()
+    stored = to_network(to_model(network, model.info))
+    assert stored.hidden_layers()["stages.2.1"].readers[0].in_channels == 64
+    assert torch.allclose(stored(unseen.rgb).kind, after, atol=1e-4)
+
+
+def test_folding_the_norms_changes_no_answer(model):
+    network, rgb = to_network(model), torch.linspace(0, 255, 3 * 64 * 64).view(1, 3, 64, 64)
+    before = network(rgb).plant
+    fold_norms(network, rounding=False)
+    assert torch.allclose(network(rgb).plant, before, atol=1e-3)

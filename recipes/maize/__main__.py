@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-from recipes.maize.distilling import distilling_loss
+from recipes.maize.distilling import TaughtFeed, distilling_loss
 from recipes.maize.finish import finish
 from recipes.maize.mining import with_false_weeds
 from recipes.maize.mix import any_scene
@@ -47,7 +47,7 @@ WIDTHS = {
     "up4": 32,
     "up4.mix": 32,
 }
-DISTILLING, STEADYING = Schedule(6000, 8e-4), Schedule(3000, 3e-4)
+DISTILLING, STEADYING = Schedule(5400, 9e-4), Schedule(2400, 3e-4)
 SCENES_A_STEP = 4
 HARSHNESS = 0.7
 
@@ -89,7 +89,7 @@ class Run:
     def _supplies(self) -> Supplies:
         return with_false_weeds(load_supplies(self.data), earlier_model())
 
-    def _feed(self, kind: type[Feed], seed: int) -> Feed:
+    def _feed(self, kind: Callable[..., Feed], seed: int) -> Feed:
         return kind(partial(any_scene, self._supplies), SCENES_A_STEP, HARSHNESS, seed)
 
     def _narrow(self) -> PlantNet:
@@ -99,8 +99,8 @@ class Run:
 
     def _distil(self, network: PlantNet) -> PlantNet:
         fold_norms(network, rounding=False)
-        loss = partial(distilling_loss, earlier_model().network)
-        return self._fit("distilling", network, self._feed(Feed, 6), DISTILLING, loss)
+        feed = self._feed(partial(TaughtFeed, teacher=earlier_model().network), 6)
+        return self._fit("distilling", network, feed, DISTILLING, distilling_loss)
 
     def _steady(self, network: PlantNet) -> PlantNet:
         fold_norms(network, rounding=True)

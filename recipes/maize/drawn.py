@@ -131,11 +131,75 @@ def draw_thistle(rng: Sampler, length: float, *, tilt: float) -> Rgba:
     return draw_leaves(rng, leaves, tilt)
 
 
+def draw_tuft(rng: Sampler, length: float, *, tilt: float) -> Rgba:
+    """A grown summer grass: thin culms creep from a crown, with straight, pointed blades."""
+    colour, shoots = random_green(rng), int(rng.integers(3, 9))
+    widest, breadth = rng.uniform(0.2, 0.5), rng.spread(0.09, 0.24)
+    blade = np.sin(np.pi * (0.03 + 0.97 * _ALONG) ** (np.log(0.5) / np.log(widest))).clip(0) ** 0.75
+    culm = colour + rng.uniform(0, 1) * (np.array([125, 75, 75]) - colour)
+    spread, leaves = rng.uniform(0.7, 1.8), []
+    for heading in 2 * np.pi * (np.arange(shoots) + rng.normal(0, 0.4, shoots)) / shoots:
+        reach, count = spread * rng.uniform(0.3, 1) * length, int(rng.integers(3, 7))
+        thickness = rng.uniform(0.035, 0.06) * length
+        leaves.append(Leaf(reach, thickness, np.ones(2), heading, culm, culm, rise=0, droop=0))
+        # The nodes crowd toward the tip, where the blades are longest.
+        for index, node in enumerate(np.linspace(0.04, 1, count) ** 0.55):
+            size = length * (0.4 + 0.6 * node) * rng.uniform(0.6, 1.15)
+            aside = rng.uniform(0, 0.3) if index == count - 1 else rng.uniform(0.3, 1.2)
+            leaves.append(
+                Leaf(
+                    length=size,
+                    width=breadth * (size + length) / 2.2,
+                    outline=blade,
+                    heading=heading + (-1) ** index * aside,
+                    colour=colour * (0.8 + 0.25 * node) * rng.normal(1, 0.1),
+                    base_colour=colour * 0.85,
+                    base=(node * reach * np.cos(heading), node * reach * np.sin(heading), 0),
+                    rise=rng.uniform(0.1, 0.6),
+                    droop=rng.uniform(0, 0.6),
+                    bend=rng.normal(0, 0.2),
+                    twist=rng.normal(0, 0.4),
+                    fold=rng.uniform(0.1, 0.6),
+                    ripple=rng.uniform(0, 0.25),
+                )
+            )
+    return draw_leaves(rng, leaves, 0.5 * tilt)
+
+
+def draw_leggy_maize(rng: Sampler, length: float, *, tilt: float) -> Rgba:
+    """A seedling from the side: slender leaves, the first with a round tip, on a reddish stalk."""
+    colour, count, heading = random_green(rng), int(rng.integers(2, 5)), rng.uniform(0, 7)
+    breadth, height = rng.uniform(0.11, 0.19) * length, rng.uniform(0.2, 0.5) * length
+    foot = colour + rng.uniform(0, 1) * (np.array([125, 75, 85]) - colour)
+    leaves = [Leaf(height, 0.4 * breadth, np.ones(2), 0, colour, foot, rise=np.pi / 2, droop=0)]
+    for index, size in enumerate([0.45, 0.9, 1, 0.6][:count]):
+        tip = np.sqrt(1 - _ALONG**4) if index == 0 else 1 - _ALONG**3.5
+        leaves.append(
+            Leaf(
+                length=length * size * rng.uniform(0.8, 1.2),
+                width=breadth * rng.uniform(0.85, 1.15),
+                outline=np.minimum(1, 0.25 + rng.uniform(1.5, 3) * _ALONG) * tip,
+                heading=heading + np.pi * index + rng.normal(0, 0.4),
+                colour=colour * (1 + 0.05 * index, 1, 1.15 - 0.14 * index) * rng.normal(1, 0.06),
+                base_colour=colour * (1.15, 1.05, 0.7),
+                base=(0, 0, height * min(1, 0.4 + 0.4 * index)),
+                rise=rng.uniform(0.4, 0.9) + 0.2 * index,
+                droop=rng.uniform(0.3, 1.9) * (0.4 if index == count - 1 else 1),
+                bend=rng.normal(0, 0.45),
+                twist=rng.normal(0, 0.7),
+                fold=rng.uniform(0.2, 0.7),
+            )
+        )
+    return draw_leaves(rng, leaves, 0.2 + 0.8 * tilt)
+
+
 DRAWN = [
     Species(draw_maize, CROP, 400),
     Species(draw_grass, GRASS, 170),
     Species(draw_summer_grass, GRASS, 110),
     Species(draw_broadleaf, BROADLEAF, 130),
     Species(draw_thistle, BROADLEAF, 150),
+    Species(draw_tuft, GRASS, 70),
+    Species(draw_leggy_maize, CROP, 70),
 ]
 TALL_MAIZE = Species(draw_tall_maize, CROP, 400)

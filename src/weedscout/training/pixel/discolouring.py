@@ -16,11 +16,13 @@ from weedscout.training.pixel.sprites import greenness
 
 # The ranges of hue in degrees, of saturation, and of brightness as a share of the green leaf's.
 PURPLE = ((265, 345), (0.18, 0.7), (0.55, 1.2))
-RED_BROWN = ((345, 385), (0.38, 0.8), (0.6, 1.3))
+RED_BROWN = ((345, 382), (0.4, 0.8), (0.6, 1.3))
 YELLOW = ((45, 66), (0.42, 0.9), (1.0, 1.9))
 BLEACHED = ((20, 100), (0.0, 0.28), (1.4, 2.6))
 COLOURS = (PURPLE, RED_BROWN, YELLOW, BLEACHED)
-CROP_TOO = 0.25
+_SHARES = (0.3, 0.34, 0.1, 0.26)
+"""Yellow is near green, and soon learnt."""
+CROP_TOO = 0.35
 IN_PART = 0.3
 
 
@@ -60,7 +62,7 @@ def _recolour(canvas: Canvas, share: NDArray[np.float32], rng: Sampler) -> None:
         return
     pixels, share = canvas.rgb[where].astype(np.float32), share[where][:, None]
     leaf = np.average(pixels, axis=0, weights=share[:, 0] ** 2) + 1
-    hue, saturation, brightness = (rng.uniform(*each) for each in rng.one_of(COLOURS))
+    hue, saturation, brightness = (rng.uniform(*each) for each in rng.one_of(COLOURS, _SHARES))
     value = min(leaf.max() * brightness, rng.uniform(205, 250))
     colour = np.array(colorsys.hsv_to_rgb(hue / 360 % 1, saturation, value))
     shading = (pixels.mean(axis=1, keepdims=True) / leaf.mean()) ** rng.uniform(0.4, 1)

@@ -67,7 +67,7 @@ class PaintModel(Model):
     """Reads the paint as the stand-in does, but pixel by pixel: classes may touch, or be specks."""
 
     def __init__(self):
-        network = SimpleNamespace(data=b"paint", name="paint", threads=1)
+        network = SimpleNamespace(data=b"paint", name="paint", threads=1, cores=1)
         info = ModelInfo(method="pixel", classes=("crop",), working_size=512, ground_mm_per_px=2)
         super().__init__(network, info.model_copy(update={"known_errors": ("It is <exact>.",)}))
 
@@ -134,9 +134,14 @@ def blobs():
 
 @pytest.fixture(scope="session")
 def geotiff():
-    """Write (height, width, bands) pixels, north up, with the top-left corner at a point."""
+    """Write (height, width, bands) pixels, north up, with the top-left corner at a point.
 
-    def write(path, pixels, mm=2.0, crs="EPSG:32633", corner=HOME, turn=0, **profile):
+    Tiles and their cells are fixed to the ground. With `aligned`, they begin at the file's corner.
+    """
+
+    def write(
+        path, pixels, mm=2.0, crs="EPSG:32633", corner=HOME, turn=0, aligned=False, **profile
+    ):
         site = Site(*corner)
         project = pyproj.Transformer.from_crs(4326, pyproj.CRS(crs).to_2d(), always_xy=True)
         steps = [Affine.rotation(turn) @ step for step in ((0, 0), (mm, 0), (0, -mm))]
@@ -145,7 +150,11 @@ def geotiff():
         a, b, d, e = np.divide(terms, 1000)
         height, width, count = pixels.shape
         mask = profile.pop("mask", None)
-        profile = {"driver": "GTiff", "transform": Affine(a, b, x[0], d, e, y[0])} | profile
+        corner = np.round([x[0], y[0]], -4) if aligned else (x[0], y[0])
+        profile = {
+            "driver": "GTiff",
+            "transform": Affine(a, b, corner[0], d, e, corner[1]),
+        } | profile
         with rasterio.open(
             path,
             "w",

@@ -79,7 +79,7 @@ def test_pixels_that_touch_only_across_the_corner_of_four_tiles_are_one_plant(
     mask = np.zeros((192, 192), np.uint8)
     mask[63, 63] = mask[64, 64] = GRASS
     mask[127, 128] = mask[128, 127] = CROP
-    result = detect_tiles(geotiff(tmp_path / "a.tif", painted(mask)), tile_px=64)
+    result = detect_tiles(geotiff(tmp_path / "a.tif", painted(mask), aligned=True), tile_px=64)
     assert result.census.counts == {"crop": 1, "grass": 1, "broadleaf": 0, "weed": 0}
 
 
@@ -96,7 +96,7 @@ def test_a_plant_that_two_tiles_class_differently_is_counted_once(
 
     mask = np.zeros((64, 512), np.uint8)
     mask[20:40, 251:271] = CROP
-    path = geotiff(tmp_path / "a.tif", painted(mask))
+    path = geotiff(tmp_path / "a.tif", painted(mask), aligned=True)
     plants = detect_tiles(path, Wavering(), tile_px=256).placed.plants
     assert plants.area_px.tolist() == [400]
     assert plants.probabilities[0, 0] == pytest.approx(0.25 * 0.9 + 0.75 * 0.4)
@@ -121,7 +121,9 @@ def test_tiles_show_the_outlines_of_real_plants_whole(
 def test_a_pixel_is_the_same_in_any_window(tmp_path_factory, geotiff, mm, corner):
     noise = np.random.default_rng(0).integers(0, 256, (301, 403, 4), np.uint8)
     mosaic = Mosaic.open(geotiff(tmp_path_factory.mktemp("w") / "a.tif", noise, mm), 2.0)
-    assert mosaic.size == pytest.approx((403 * mm / 2, 301 * mm / 2), abs=0.6)
+    steps = [axis.step for axis in mosaic.axes]
+    assert steps == pytest.approx([2 / mm] * 2, abs=1 / 128)
+    assert mosaic.size == pytest.approx(np.divide((403, 301), steps), abs=1)
     whole = mosaic.read(Window(0, 0, *mosaic.size))
     left, top = np.multiply(corner, mosaic.size).astype(int).tolist()
     part = mosaic.read(Window(left, top, mosaic.size[0] - left, mosaic.size[1] - top))
@@ -252,11 +254,12 @@ def test_no_data_has_no_plants_and_is_not_surveyed(
         "black": (np.where(hidden, 0, rgb), {}),
         "white": (np.where(hidden, 255, rgb), {}),
     }[kind]
-    path = geotiff(tmp_path / "a.tif", pixels, **profile)
+    path = geotiff(tmp_path / "a.tif", pixels, aligned=True, **profile)
     result = detect_tiles(path, tile_px=128)
     assert (classes(path) == np.where(valid, squares, NO_DATA)).all()
     assert result.census.cover["crop"] == pytest.approx(400 / valid.sum())
-    assert site.metres(result.placed.ground).bounds == pytest.approx((0, -0.6, 0.512, 0), abs=1e-3)
+    west, south, east, north = site.metres(result.placed.ground).bounds
+    assert (east - west, north - south) == pytest.approx((0.512, 0.6), abs=1e-3)
 
 
 def test_a_shadow_that_equals_the_no_data_value_leaves_no_hole(

@@ -40,7 +40,7 @@ def test_the_refusal_names_the_size_that_is_accepted(
 
 
 def test_a_fine_mosaic_is_read_coarsely_for_large_weeds(tmp_path, picture, geotiff):
-    path = geotiff(tmp_path / "a.tif", picture, mm=1)
+    path = geotiff(tmp_path / "a.tif", picture, mm=1, aligned=True)
     sizes = [Mosaic.open(path, 1.5, limit=ResolutionLimit(cm)).size[0] for cm in (1, 2, 4, 10)]
     assert sizes == [800, 533, 400, 160]
 

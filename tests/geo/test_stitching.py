@@ -1,6 +1,7 @@
 """Pieces of neighbouring tiles are one plant where both tiles saw the same plant."""
 
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.painted import scattered
 from weedscout.aerial.mosaic import Mosaic
 from weedscout.aerial.mosaic_scene import MosaicScene
 from weedscout.batch.mosaic_job import observe_mosaic
@@ -30,13 +32,14 @@ def stitched(views, side=256, stems=None):
     for index, tile in enumerate(cut_tiles(size, side, HALO_PX)):
         labels = views[index % len(views)]
         result = {
-            "runs": Runs.of(labels).within(tile.seen).table(),
+            "runs": Runs.of(labels).crop(*tile.seen).packed(),
+            "green_share": np.ones(labels.max()),
             "probabilities": CROP.repeat(labels.max(), axis=0),
             "stems": np.full((labels.max(), 2), np.nan) if stems is None else stems,
             **nest("appearance", arrays_of(Appearance.blank(labels.max()))),
         }
         stitcher.add(tile, result)
-    return stitcher.finish()[0]
+    return stitcher.finish()[0].numbered()
 
 
 def strip(*spans):
@@ -104,6 +107,45 @@ def test_a_stored_mosaic_is_read_by_window_without_the_model(
     assert np.array_equal(scene.mask(window), mask[window.slices()])
     everything = seen.runs(Window(0, 0, 500, 300))
     assert np.array_equal(np.bincount(everything.label, everything.length)[1:], plants.area_px)
+
+
+def test_embeddings_stay_with_the_tiles_until_they_are_asked_for(
+    tmp_path, painted, geotiff, paint_model
+):
+    class Measuring(type(paint_model)):
+        def describe(self, seen):
+            if not len(areas := seen.runs.pixel_counts()):
+                return seen
+            embedding = np.column_stack([areas, -areas]).astype(np.float16)
+            return replace(seen, appearance=replace(seen.appearance_or_blank, embedding=embedding))
+
+    class Counting(Cache):
+        loads = 0
+
+        def load(self, key):
+            self.loads += 1
+            return super().load(key)
+
+    mask = np.pad(scattered(*[1] * 40), ((8, 0), (500, 0)))
+    mask *= np.random.default_rng(0).random(mask.shape) < 0.97
+    mosaic, cache = (
+        Mosaic.open(geotiff(tmp_path / "a.tif", painted(mask)), 2),
+        Counting(tmp_path / "c"),
+    )
+    evidence = observe_mosaic(mosaic, Runner(Measuring(), cache), tile_px=128).evidence
+    loads, area = cache.loads, evidence.plants.area_px
+    large = evidence.appearance[area > np.median(area)][::-1].embedding
+    classify(evidence, paint_model.classifier)
+    assert cache.loads == loads and large.shape[1] == 2
+    assert np.array_equal(large, np.outer(area[area > np.median(area)][::-1], (1, -1)))
+    assert np.array_equal(evidence.appearance.embedding[3], (area[3], -area[3]))
+
+
+@given(seed=st.integers(0, 1000), scale=st.sampled_from([1, 500]))
+def test_packed_runs_come_back_as_they_were(seed, scale):
+    labels = np.random.default_rng(seed).integers(0, 4, (seed % 7 + 1, 90)) ** 3
+    runs = Runs(*Runs.of(labels).table() * np.int32(scale))
+    assert np.array_equal(Runs.unpacked(runs.packed()).table(), runs.table())
 
 
 @given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([8, 32, 64]))

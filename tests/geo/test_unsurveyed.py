@@ -31,7 +31,7 @@ def summary(folder):
 
 def test_fog_in_a_mosaic_is_unsurveyed_in_any_tiling(tmp_path, weedy, geotiff, detect_tiles, site):
     weedy[:, 400:800] = FOG
-    path = geotiff(tmp_path / "a.tif", weedy)
+    path = geotiff(tmp_path / "a.tif", weedy, aligned=True)
     tiled, whole = detect_tiles(path, tile_px=256), detect_tiles(path)
     with rasterio.open(path.with_suffix(".classes.tif")) as raster:
         codes = raster.read(1)

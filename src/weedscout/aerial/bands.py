@@ -66,13 +66,13 @@ class Bands:
 
     def read(self, source: DatasetReader, window: tiling.Window) -> list[NDArray[np.uint8]]:
         """The 8-bit colours of a window, and a plane that is 255 where there is data, else 0."""
-        if self.colours == (1, 2, 3) and has_jpeg_blocks(source):
-            rgb = read_jpeg_blocks(source, window)
-            planes = np.moveaxis(rgb, -1, 0)
-        else:
-            planes = source.read(self.colours, window=Window(*window))
-            rgb = np.asarray(cv2.merge(list(to_8_bits(planes, self.bits))))
-        return [rgb, self._valid(source, planes, Window(*window)).view(np.uint8) * np.uint8(255)]
+        planes = _planes(source, self.colours, window)
+        valid = self._valid(source, planes, Window(*window)).view(np.uint8) * np.uint8(255)
+        rgb = np.moveaxis(to_8_bits(planes, self.bits), 0, -1)
+        return [
+            rgb if rgb.flags.c_contiguous else np.asarray(cv2.merge(list(rgb.transpose(2, 0, 1)))),
+            valid,
+        ]
 
     def _valid(self, source: DatasetReader, planes: NDArray, window: Window | None) -> NDArray:
         shape = planes.shape[1:]
@@ -89,28 +89,37 @@ class Bands:
     def _sample(self, source: DatasetReader, numbers: tuple[int, ...]) -> tuple[NDArray, NDArray]:
         """A patchwork of windows as (row, column, band), colours first, and where it has data."""
 
-        def look(window: Window | None, shape: tuple[int, ...] | None = None) -> NDArray:
-            planes = source.read(numbers, window=window, out_shape=shape)
-            valid = self._valid(source, planes[:3], window)
-            return np.concatenate([planes, valid[None]])
+        def with_valid(planes: NDArray, window: Window | None) -> NDArray:
+            return np.concatenate([planes, self._valid(source, planes[:3], window)[None]])
+
+        def look(left: int, width: int, top: int, height: int) -> NDArray:
+            window = tiling.Window(left, top, width, height)
+            return with_valid(_planes(source, numbers, window), Window(*window))
 
         with rasterio.Env(GDAL_CACHEMAX=_SAMPLE_CACHE_BYTES):
             planes = np.block(
                 [
-                    [look(Window.from_slices(rows, columns)) for columns in _spans(source.width)]
+                    [look(*columns, *rows) for columns in _spans(source.width)]
                     for rows in _spans(source.height)
                 ]
             )
             # A narrow strip of data may lie between the windows: only then read the whole file.
             if (planes[-1] & planes[:-1].any(axis=0)).mean() < 0.01:
-                planes = look(None, planes[:-1].shape)
+                planes = with_valid(source.read(numbers, out_shape=planes[:-1].shape), None)
         return np.moveaxis(planes[:-1], 0, -1), planes[-1] > 0
 
 
+def _planes(source: DatasetReader, numbers: tuple[int, ...], window: tiling.Window) -> NDArray:
+    if numbers == (1, 2, 3) and has_jpeg_blocks(source):
+        return np.moveaxis(read_jpeg_blocks(source, window), -1, 0)
+    return np.asarray(source.read(numbers, window=Window(*window)))
+
+
 def _spans(length: int) -> list[tuple[int, int]]:
+    """The start and the length of each."""
     if length <= _SAMPLE_PX:
         return [(0, length)]
     starts = np.linspace(0, length - _SAMPLE_WINDOW_PX, _SAMPLE_WINDOWS).astype(int)
     if length > _SAMPLE_WINDOWS * _LEAST_BLOCK_PX:  # so that a window decodes one block, not four
         starts -= starts % _LEAST_BLOCK_PX
-    return [(start, start + _SAMPLE_WINDOW_PX) for start in starts.tolist()]
+    return [(start, _SAMPLE_WINDOW_PX) for start in starts.tolist()]

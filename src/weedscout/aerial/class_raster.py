@@ -38,8 +38,8 @@ def class_profile(size: tuple[int, int], crs: str, transform: Affine) -> dict[st
         "tiled": True,
         "blockxsize": BLOCK_PX,
         "blockysize": BLOCK_PX,
-        "compress": "deflate",
-        "zlevel": 1,
+        # Every reader of TIFF knows it. Deflate gives 60% of the size, in five times as long.
+        "compress": "packbits",
         "bigtiff": "if_safer",
     }
 

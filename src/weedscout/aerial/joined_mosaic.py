@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from rasterio import Affine
 
 from weedscout.aerial.dates import flight_date
-from weedscout.aerial.mosaic import BLANK_LEVELS, Mosaic, working_size
+from weedscout.aerial.lattice import ground_axes
+from weedscout.aerial.mosaic import BLANK_LEVELS, Mosaic
 from weedscout.core.grouping import grouped, name_likeness
 from weedscout.core.tiling import Window
 from weedscout.errors import PhotoError
@@ -44,13 +45,12 @@ class JoinedMosaic(Mosaic):
         width, height = (boxes[:, :2] + boxes[:, 2:]).max(axis=0).tolist()
         terms = first.georeference.transform((1, 1)) @ Affine.translation(*corner.tolist())
         place = replace(first.georeference, terms=tuple(terms)[:6])
-        size = working_size(
-            (width, height), place.pixel_mm((width, height), first.path), first.mm_per_px
-        )
+        pixel_mm = place.pixel_mm((width, height), first.path)
+        axes = ground_axes(place.terms, (width, height), pixel_mm, first.mm_per_px)
         # A dark part alone would seem to fill fewer bits.
         bits = max(each.bands.bits for each in parts)
         parts = [replace(each, bands=replace(each.bands, bits=bits)) for each in parts]
-        whole = replace(first, source_size=(width, height), size=size, georeference=place)
+        whole = replace(first, axes=axes, georeference=place)
         windows = tuple(Window(*box) for box in boxes.tolist())
         return cls(**vars(whole), parts=tuple(parts), boxes=windows)
 

@@ -19,6 +19,7 @@ from rasterio.io import DatasetReader
 
 from weedscout.aerial.bands import Bands
 from weedscout.aerial.georeference import Georeference
+from weedscout.aerial.lattice import Axis, ground_axes
 from weedscout.aerial.resolution import USUAL_LIMIT, ResolutionLimit
 from weedscout.core.photo import Photo, soil_in_gaps
 from weedscout.core.tiling import Window
@@ -42,12 +43,10 @@ BLANK_PX = 15
 
 @dataclass(frozen=True)
 class Mosaic:
-    """A raster with its working grid, which covers it exactly. It holds no open file."""
+    """A raster with its working grid. It holds no open file."""
 
     path: Path
-    source_size: tuple[int, int]
-    size: tuple[int, int]
-    """The (width, height) of the working grid."""
+    axes: tuple[Axis, Axis]
     mm_per_px: float
     bands: Bands
     georeference: Georeference
@@ -78,10 +77,30 @@ class Mosaic:
                 )
         stripped = (read_vrt(path).widest_block if is_vrt(path) else strip) > WIDEST_STRIP_PX
         mm_per_px = max(limit.working_mm_per_px(mm_per_px), across, down)
-        size = working_size(source_size, (across, down), mm_per_px)
-        return cls(
-            path.absolute(), source_size, size, mm_per_px, layout, georeference, stripped, limit
+        axes = ground_axes(georeference.terms, source_size, (across, down), mm_per_px)
+        return cls(path.absolute(), axes, mm_per_px, layout, georeference, stripped, limit)
+
+    @property
+    def source_size(self) -> tuple[int, int]:
+        """The (width, height) of the file."""
+        return self.axes[0].pixels, self.axes[1].pixels
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The (width, height) of the working grid."""
+        return self.axes[0].cells, self.axes[1].cells
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        """Where the working grid begins, among the working pixels that are fixed to the ground."""
+        return self.axes[0].start, self.axes[1].start
+
+    def at_size(self, size: tuple[int, int]) -> "Mosaic":
+        """With a working grid of this size in place of its own, for looking at."""
+        across, down = (
+            Axis(0, n, n / cells) for n, cells in zip(self.source_size, size, strict=True)
         )
+        return replace(self, axes=(across, down))
 
     @property
     def source_px(self) -> tuple[float, float]:
@@ -163,31 +182,23 @@ class Mosaic:
         """Colours and validity: averaged over whole boxes of pixels, then interpolated."""
         if self.size == self.source_size:
             return self.pixels(window)
-        (box_x, first_x, xs), (box_y, first_y, ys) = (
-            _samples(window[axis], window[axis + 2], self.source_px[axis], self.source_size[axis])
-            for axis in (0, 1)
+        (columns, box_x, xs), (rows, box_y, ys) = (
+            axis.samples(*window[number::2]) for number, axis in enumerate(self.axes)
         )
-        boxes = (math.ceil(xs[-1]) + 1, math.ceil(ys[-1]) + 1)
-        needed = (first_x * box_x, first_y * box_y, boxes[0] * box_x, boxes[1] * box_y)
+        needed = Window(
+            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+        )
+        boxes = (needed.width // box_x, needed.height // box_y)
 
         def resampled(plane: NDArray[np.uint8]) -> NDArray[np.uint8]:
             if (level := plane.min()) == plane.max():
                 return np.full((len(ys), len(xs), *plane.shape[2:]), level, np.uint8)
             reduced = cv2.resize(plane, boxes, interpolation=cv2.INTER_AREA)
-            map_x, map_y = np.meshgrid(xs, ys)
-            return np.asarray(cv2.remap(reduced, map_x, map_y, cv2.INTER_LINEAR))
+            if all(np.array_equal(at, np.arange(n)) for at, n in zip((xs, ys), boxes, strict=True)):
+                return np.asarray(reduced)
+            return np.asarray(cv2.remap(reduced, *np.meshgrid(xs, ys), cv2.INTER_LINEAR))
 
-        return [resampled(plane) for plane in self.pixels(Window(*needed))]
-
-
-def working_size(
-    source_size: tuple[int, int], pixel_mm: tuple[float, float], mm_per_px: float
-) -> tuple[int, int]:
-    """The (width, height) of a grid of `mm_per_px` over a file's pixels."""
-    # Resampling by a hair would cost time and sharpness for nothing.
-    scales = [1 if side > 0.98 * mm_per_px else side / mm_per_px for side in pixel_mm]
-    width, height = (max(1, round(n * s)) for n, s in zip(source_size, scales, strict=True))
-    return width, height
+        return [resampled(plane) for plane in self.pixels(needed)]
 
 
 def mosaic_ground(path: Path, limit: ResolutionLimit = USUAL_LIMIT) -> shapely.Geometry | None:
@@ -207,16 +218,6 @@ def mosaic_ground(path: Path, limit: ResolutionLimit = USUAL_LIMIT) -> shapely.G
             shapely.box(0, 0, *size), georeference.locator(), interleaved=False
         )
     return None
-
-
-def _samples(start: int, count: int, step: float, pixels: int) -> tuple[int, int, NDArray]:
-    """On one axis: the size of a box, the first box needed, and the positions from that one."""
-    box = int(step)
-    position = (np.arange(start, start + count) + 0.5) * step / box - 0.5
-    # Multiples of 1/32 are exact in float32, so the window's origin cannot change the rounding.
-    position = np.round(position.clip(0, pixels // box - 1) * 32) / 32
-    first = int(position[0])
-    return box, first, (position - first).astype(np.float32)
 
 
 def _blank(rgb: NDArray[np.uint8]) -> NDArray[np.bool_]:

@@ -14,7 +14,7 @@ from weedscout.aerial.mosaic_scene import MosaicScene
 from weedscout.aerial.observed_mosaic import ObservedMosaic
 from weedscout.aerial.tiles import overview_scale
 from weedscout.classes import NAMES, NO_DATA, PLANT_CODES, Mask, Rgb
-from weedscout.core.grid import scaled_size
+from weedscout.core.grid import first_pixels, scaled_size
 from weedscout.core.runs import Runs
 from weedscout.core.tiling import Window
 from weedscout.geo.polygons import polygons_of
@@ -74,7 +74,7 @@ class ObservedPart(ObservedMosaic):
     def __init__(self, whole: ObservedMosaic, joined: JoinedMosaic, index: int) -> None:
         self._whole, self._is_first, self.box = whole, index == 0, joined.boxes[index]
         self._frame = joined.frame(index)
-        self.mosaic = replace(joined.parts[index], size=self._frame[2:])
+        self.mosaic = joined.parts[index].at_size(self._frame[2:])
         text = "in all {files:,} files together, {cause}"
         self.notices = tuple(
             Notice(each.kind, text, files=len(joined.parts), cause=each) for each in whole.notices
@@ -89,7 +89,7 @@ class ObservedPart(ObservedMosaic):
     def overview(self) -> Rgb:  # type: ignore[override]
         """Read anew, as that of the whole may have just a few pixels for it."""
         size = scaled_size(self.mosaic.size, overview_scale(self.mosaic.size))
-        return replace(self.mosaic, size=size).read(Window(0, 0, *size)).rgb
+        return self.mosaic.at_size(size).read(Window(0, 0, *size)).rgb
 
     @property
     def windows(self) -> list[Window]:
@@ -187,14 +187,20 @@ class MosaicPart(MosaicScene):
 
     def census(self) -> Census:
         """Its plants, on the ground that no earlier file holds."""
-        mosaic, pixels = self.joined.mosaic, np.zeros(NO_DATA + 1)
+        mosaic, pixels = self.joined.mosaic, np.zeros(len(NAMES))
         earlier = [mosaic.frame(index) for index in range(self.index)]
         for window in map(self.observed.in_whole, self.observed.windows):
             codes = self.joined.scene.mask(window)
             for frame in (each for each in earlier if each.meets(*window)):
                 codes[frame.shared_with(window).seen_from(window).slices()] = NO_DATA
-            pixels += np.bincount(codes.ravel(), minlength=len(pixels))
-        pixels = pixels[:NO_DATA] * np.prod(mosaic.source_px)
+            runs = Runs.of(codes + np.uint8(1)).moved(*window[:2])  # NO_DATA wraps around to 0
+            width, height = (
+                np.diff(first_pixels(np.array(ends), axis.cells, axis.pixels), axis=0)[0]
+                for ends, axis in zip(
+                    [(runs.column, runs.end), (runs.row, runs.row + 1)], mosaic.axes, strict=True
+                )
+            )
+            pixels += np.bincount(runs.label - 1, width * height, len(pixels))
         seen, ground_px = self.joined.scene.observed, pixels.sum()
         area_m2 = seen.scale.area_m2 * ground_px / seen.evidence.ground_px
         scale = replace(self.observed.scale, area_m2=float(area_m2))

@@ -1,6 +1,6 @@
 """The classed plants of an orthomosaic, whose pixels are read by window."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
@@ -76,10 +76,6 @@ class MosaicScene:
         """Its rows and gaps, as an overlay takes them."""
         return self.rows.strokes(self.size)
 
-    def all_runs(self) -> Iterable[Runs]:
-        """The pixels of all the plants, a part at a time."""
-        return map(self.runs, self.observed.windows)
-
     def mask(self, window: Window) -> Mask:
         """The class codes in a window."""
         shape = (window.height, window.width)
@@ -111,14 +107,21 @@ class MosaicScene:
         if not self.observed.mosaic.georeference.is_placed:
             return None
         mosaic, pixel = self.observed.mosaic, self.observed.mosaic.source_px
-        plants, runs = self.plants, self.all_runs()
+        plants = self.plants
         side = max(1, round(PATCH_BLOCK_MM / mosaic.mm_per_px))
         diagonal = np.hypot(plants.width / pixel[0], plants.height / pixel[1]) * mosaic.mm_per_px
         large = np.flatnonzero(plants.is_weed & (diagonal > 900 * PATCH_RADIUS_M))
         large = large[np.argsort(plants.id[large])]
         ids, blocks = plants.id[large], [np.zeros((0, 3), np.int64)]
-        for part in runs if len(large) else ():
-            blocks.append(part.relabel(part.label * np.isin(part.label, ids)).blocks(side))
+        own = plants[large]
+        boxes = (
+            np.array([own.left - 1, own.top - 1, own.width + 2, own.height + 2])
+            / np.tile(pixel, 2)[:, None]
+        )
+        for window in self.observed.windows:
+            if window.meets(*boxes).any():
+                part = self.runs(window)
+                blocks.append(part.relabel(part.label * np.isin(part.label, ids)).blocks(side))
         covered = np.unique(np.concatenate(blocks), axis=0)
         covered[:, 0] = large[np.searchsorted(ids, covered[:, 0])]
         placed = place_plants(

@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
 from weedscout.aerial.mosaic import Mosaic
-from weedscout.aerial.outline import gaps_in_flight, outline_of
+from weedscout.aerial.outline import gaps_in_flight
 from weedscout.aerial.scale import GroundScale
+from weedscout.aerial.tile_embeddings import TileEmbeddings
 from weedscout.aerial.tiles import BLANK, BORDER, overview_scale
 from weedscout.classes import Rgb
 from weedscout.classify.evidence import Evidence
@@ -32,6 +34,7 @@ from weedscout.storage.cache import Arrays
 _STRAIGHT_PX = 10_000
 """An edge this long is as good as straight in any projection."""
 _NO_PIECES = -1
+_EMBEDDINGS = "appearance.embedding"
 
 
 def stitch_mosaic(
@@ -45,7 +48,8 @@ def stitch_mosaic(
     stitched = _stitched(mosaic, tiles, results)
     seen = ObservedMosaic(mosaic, tiles, stitched, result_of)
     runs = partial(map, seen.runs, seen.windows)
-    return stitched | seen.evidence.with_rows(runs, calibration, mosaic.mm_per_px).arrays()
+    evidence = Evidence.from_arrays(stitched).with_rows(runs, calibration, mosaic.mm_per_px)
+    return stitched | evidence.arrays()
 
 
 def _stitched(mosaic: Mosaic, tiles: Sequence[Tile], results: Iterable[Arrays]) -> Arrays:
@@ -53,18 +57,19 @@ def _stitched(mosaic: Mosaic, tiles: Sequence[Tile], results: Iterable[Arrays]) 
     stitcher, scale = Stitcher(mosaic.size, mosaic.source_size), overview_scale(mosaic.size)
     overview = np.zeros((*scaled_size(mosaic.size, scale)[::-1], 3), np.uint8)
     earlier, ground, outlines, spoilt = np.full(len(tiles), _NO_PIECES), 0, [], []
-    faults: Counter[str] = Counter()
+    faults, width = Counter[str](), 0
     for index, (tile, result) in enumerate(zip(tiles, results, strict=True)):
         if "faults" in result:
             faults.update(
                 dict(zip(result["faults"].tolist(), result["lost"].tolist(), strict=True))
             )
-            spoilt.append(_outline(result["cells_flown"], tile))
+            spoilt.append(shapely.from_wkb(result["flown"].tobytes()))
         if "runs" not in result:
             continue
         earlier[index] = stitcher.add(tile, result)
-        ground += tile.core.width * tile.core.height - int(Runs(*result["gaps"]).length.sum())
-        outlines.append(_outline(result["cells"], tile))
+        ground += tile.core.width * tile.core.height - Runs.unpacked(result["gaps"]).area
+        outlines.append(shapely.from_wkb(result["outline"].tobytes()))
+        width = max(width, result[_EMBEDDINGS].shape[1])
         if result["overview"].size:
             overview[tile.core.slices(scale)] = result["overview"]
     if faults[BORDER] and not all(each.is_empty for each in outlines):
@@ -77,10 +82,16 @@ def _stitched(mosaic: Mosaic, tiles: Sequence[Tile], results: Iterable[Arrays]) 
         raise PhotoError(f"{mosaic.path}: it holds no data, only blank or transparent pixels")
     plants, appearance, ids = stitcher.finish()
     ground_px = ground * math.prod(mosaic.source_px)
-    evidence = Evidence.without_rows(plants, appearance, mosaic.source_size, mosaic.size, ground_px)
+    evidence = Evidence.without_rows(
+        plants.numbered(), appearance, mosaic.source_size, mosaic.size, ground_px
+    )
+    filled = np.flatnonzero(earlier != _NO_PIECES)
+    leader = filled[np.searchsorted(earlier[filled], plants.id) - 1]
     return {
         **evidence.arrays(),
         "ids": ids,
+        "leaders": np.array([leader, plants.id - 1 - earlier[leader]], np.int32).T,
+        "embedding_width": np.array(width),
         "earlier": earlier,
         "outline": _united(outlines),
         "spoilt": _united(spoilt),
@@ -103,17 +114,12 @@ def _notices_on(mosaic: Mosaic, ground: int, faults: Counter[str]) -> list[Notic
     return notices
 
 
-def _outline(cells: NDArray[np.bool_], tile: Tile) -> shapely.Geometry:
-    outline = outline_of(cells, (1, 1)) & shapely.box(0, 0, tile.core.width, tile.core.height)
-    return shapely.transform(outline, partial(np.add, tile.core[:2]))
-
-
 def _united(outlines: list[shapely.Geometry]) -> NDArray[np.uint8]:
     return np.frombuffer(shapely.simplify(shapely.union_all(outlines), 0).wkb, np.uint8)
 
 
 class ObservedMosaic:
-    """It holds the table of plants. Their pixels stay with the tiles, and are read by window.
+    """It holds the table of plants. Their pixels and embeddings stay with the tiles.
 
     Windows and runs are on the working grid of the whole mosaic; plants are in the file's pixels.
     """
@@ -128,7 +134,11 @@ class ObservedMosaic:
         self.mosaic = mosaic
         self.overview: Rgb = stitched["overview"]
         """The mosaic, small enough for an overlay."""
-        self.evidence = Evidence.from_arrays(stitched)
+        of_tile = lru_cache(maxsize=256)(lambda index: result_of(tiles[index])[_EMBEDDINGS])
+        embedding: Any = TileEmbeddings(
+            stitched["leaders"], stitched["embedding_width"].item(), of_tile
+        )
+        self.evidence = Evidence.from_arrays(stitched | {_EMBEDDINGS: embedding})
         self.notices = from_json(stitched["notices"].item())
         """How much of it could not be judged, and why."""
         self.outline, self._spoilt = (
@@ -196,5 +206,6 @@ def _read_core(
     if earlier == _NO_PIECES:
         return Runs.join([]), Runs.filling(tile.core)
     result = result_of(tile)
-    pieces = Runs(*result["runs"]).within(tile.core)
-    return pieces.relabel(ids[pieces.label + earlier]), Runs(*result["gaps"])
+    pieces, gaps = (Runs.unpacked(result[each]).moved(*tile.seen[:2]) for each in ("runs", "gaps"))
+    pieces = pieces.within(tile.core)
+    return pieces.relabel(ids[pieces.label + earlier]), gaps

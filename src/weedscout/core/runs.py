@@ -173,6 +173,18 @@ class Runs:
         """One array, from which `Runs(*table)` makes the runs again."""
         return np.stack([self.row, self.column, self.length, self.label])
 
+    def packed(self) -> NDArray[np.signedinteger]:
+        """For `unpacked`: the steps from run to run within each label, which compress to half."""
+        steps = np.diff(self.table().take(_order(self.label), 1), prepend=np.int32(0))
+        return steps.astype(np.int16) if np.abs(steps).max(initial=0) < 2**15 else steps
+
+    @classmethod
+    def unpacked(cls, steps: NDArray[np.signedinteger]) -> "Runs":
+        """The reverse of `packed`."""
+        table = steps.cumsum(axis=1, dtype=np.int32)
+        by_column = _order(table[1])
+        return cls(*table.take(by_column.take(_order(table[0].take(by_column))), 1))
+
     def crop(self, left: int, top: int, width: int, height: int) -> "Runs":
         """The runs of a part of the image."""
         row, start = self.row - top, np.maximum(self.column - left, 0)
@@ -253,6 +265,11 @@ class Runs:
 
 
 NO_RUNS = Runs.join([])
+
+
+def _order(keys: NDArray[np.int32]) -> NDArray[np.intp]:
+    """A stable sort of keys from 0. NumPy takes a tenth of the time for those of 16 bits."""
+    return keys.astype(np.min_scalar_type(keys.max(initial=0))).argsort(kind="stable")
 
 
 def spread(counts: NDArray[Any]) -> tuple[Ints, Ints]:

@@ -68,14 +68,16 @@ class Tile:
         return self.core.seen_from(self.seen)
 
 
-def cut_tiles(size: tuple[int, int], side: int, halo: int) -> Iterator[Tile]:
-    """Tiles in reading order, on a lattice fixed to the top-left corner of the picture.
+def cut_tiles(
+    size: tuple[int, int], side: int, halo: int, origin: tuple[int, int] = (0, 0)
+) -> Iterator[Tile]:
+    """Tiles in reading order, on a lattice in which the picture's corner lies at `origin`.
 
     Each sees `halo` pixels of context around its core.
     """
     whole, reach = Window(0, 0, *size), side + 2 * halo
-    for top in range(0, size[1], side):
-        for left in range(0, size[0], side):
+    for top in range(-(origin[1] % side), size[1], side):
+        for left in range(-(origin[0] % side), size[0], side):
             core = Window(left, top, side, side)
             seen = Window(left - halo, top - halo, reach, reach)
             yield Tile(core.shared_with(whole), seen.shared_with(whole))

@@ -2,7 +2,6 @@
 
 import math
 import threading
-from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -139,7 +138,7 @@ class Pictures:
         path = self._photos.path(record)
         with unnamed(path):
             mosaic = open_mosaic(path, 0, self._photos.cache(record).folder)
-            photo = replace(mosaic, size=mosaic.source_size).read(window)
+            photo = mosaic.at_size(mosaic.source_size).read(window)
         return photo.rgb if photo.valid is None else colour_in_gaps(photo.rgb, photo.valid, OUTSIDE)
 
     def _shrink(self, photo_id: int, halvings: int) -> Rgb:

@@ -1,7 +1,6 @@
 """Pixels from the photos and orthomosaics that `detect` was given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
@@ -66,7 +65,7 @@ class OriginalFiles:
             mosaic = Mosaic.open(self._paths[name], None, self._bands, ResolutionLimit(LARGEST_CM))
             if mosaic.source_size != size:
                 return None
-            pixels = replace(mosaic, size=size).read(window).rgb
+            pixels = mosaic.at_size(size).read(window).rgb
         except WeedscoutError:
             return None
         return cut_square(pixels, (left - window.left, top - window.top, side))

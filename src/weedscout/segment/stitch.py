@@ -30,7 +30,7 @@ class _Pieces:
 
 
 class Stitcher:
-    """Takes the results of `observe_tile` in reading order. It keeps no pixels."""
+    """Takes the results of `observe_tile` in reading order. It keeps no pixels or embeddings."""
 
     def __init__(self, grid: tuple[int, int], size: tuple[int, int]) -> None:
         """The tiles lie on a working `grid`, and the plants are measured in a picture of `size`."""
@@ -45,14 +45,18 @@ class Stitcher:
 
     def add(self, tile: Tile, result: Arrays) -> int:
         """Take a tile. Returns how many pieces the tiles before it had."""
-        core, runs, stems = tile.core, Runs(*result["runs"]), result["stems"]
+        core, stems = tile.core, result["stems"]
+        runs = Runs.unpacked(result["runs"]).moved(*tile.seen[:2])
         new = _Pieces(tile, runs, np.isfinite(stems[:, 0]), self._count)
         self._count += len(stems)
         chances = result["probabilities"]
         parts = Plants.of_runs(runs.within(core), self._grid, self._size, chances, stems)
-        self._parts.append(replace(parts, id=parts.id + new.earlier))
-        if len(parts):
-            self._appearances.append(Appearance(**unnest("appearance", result))[parts.id - 1])
+        green = result["green_share"][parts.id - 1]
+        self._parts.append(replace(parts, id=parts.id + new.earlier, green_share=green))
+        appearance = Appearance(**unnest("appearance", result))
+        self._appearances.append(
+            replace(appearance, embedding=appearance.embedding[:, :0])[parts.id - 1]
+        )
 
         whole, left, above = Window(0, 0, *self._grid), self._last, self._lowest.get(core.left)
         if left and (left.tile.core.right, left.tile.core.top) == (core.left, core.top):
@@ -64,10 +68,11 @@ class Stitcher:
         return new.earlier
 
     def finish(self) -> tuple[Plants, Appearance, NDArray[np.int32]]:
-        """The plants, their appearance, and by each piece's number the id of its plant.
+        """The plants, their appearance, and by each piece's number its plant's, from 1.
 
-        The plants are in the order of their boxes, so the tiles leave no trace in their ids.
-        Each has the appearance of its largest part, whose tile also saw the ground around it.
+        The plants are in the order of their boxes, so the tiles leave no trace in their numbers.
+        Each has the appearance of its largest part, whose tile also saw the ground around it,
+        and that piece's number for its `id`.
         """
         parts, self._parts = Plants.concatenate(self._parts), []
         group = connected(self._count + 1, np.concatenate(self._same))[parts.id]
@@ -78,11 +83,8 @@ class Stitcher:
         ids[parts.id] = np.argsort(order)[owner] + 1
         appearance = Appearance.join(self._appearances or [Appearance.blank(0)])
         self._appearances = []
-        return (
-            plants[order].numbered(),
-            appearance[np.searchsorted(parts.id, plants.id[order])],
-            ids,
-        )
+        plants = plants[order]
+        return plants, appearance[np.searchsorted(parts.id, plants.id)], ids
 
 
 def _same_plants(first: _Pieces, second: _Pieces, first_side: Window) -> Ints:

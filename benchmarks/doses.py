@@ -21,6 +21,7 @@ DOSES = (0, 10, 20, 40, 80, 160, 320)
 ED50, SLOPE = 40, 2.25
 DRAWS = 3
 TILE_M = 1.5
+MEASURES = {"weeds_per_m2": "count", "weeds_cover": "cover", "weeds_green_cover": "green cover"}
 
 
 def curve(model: Model) -> Iterator[str]:
@@ -42,16 +43,18 @@ def curve(model: Model) -> Iterator[str]:
         detect_files(scratch, scratch / "found", model, photo_width=TILE_M)
         curves = report(scratch / "found", plots=scratch / "plots.csv").dose_response
     yield "| Measure | ED50 | ED90 | Floor |"
+    yield "|---|---|---|--:|"
     yield f"| true | {ED50} | {ED50 * 9 ** (1 / SLOPE):.0f} | 0% |"
     for row in curves:
-        if row["measure"].startswith("weeds"):
+        if row["measure"] in MEASURES:
             doses = (
                 "{:.0f} ({:.0f} to {:.0f})".format(*(row[name + e] for e in ("", "_low", "_high")))
                 if row[name]
                 else row["note"]
                 for name in ("ed50", "ed90")
             )
-            yield f"| {row['measure']} | {' | '.join(doses)} | {row['lower'] / row['upper']:.0%} |"
+            floor = row["lower"] / row["upper"] if row["upper"] else np.nan
+            yield f"| {MEASURES[row['measure']]} | {' | '.join(doses)} | {floor:.0%} |"
 
 
 def _erased(rgb: Rgb, dead: np.ndarray, crop: np.ndarray) -> Rgb:

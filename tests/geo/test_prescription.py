@@ -115,7 +115,7 @@ def test_the_threshold_leaves_thin_cells_and_says_so(site):
         "grass": [False, True, False],
         "broadleaf": [False] * 3,
     }
-    assert "Weeds that the threshold leaves on 'grass': 3." in result.notes()
+    assert "Because of the threshold, the grass map leaves 3 weeds unsprayed." in result.notes()
 
 
 def test_the_threshold_allows_for_cut_cells_and_spares_no_patch_or_gap(site):

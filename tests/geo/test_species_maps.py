@@ -92,7 +92,7 @@ def test_products_name_species_and_every_format_has_their_maps(plan_for, tmp_pat
     assert [each.get("B") for each in tasks[3:]] == [f"Spray {GOOSEFOOT}", f"Spray {THISTLE}"]
     page = (maps / "report.html").read_text("utf-8")
     assert "&lt;weiß&gt;" in page
-    assert "of which the map leaves 2 unsprayed" in page
+    assert "the map leaves 2 of those unsprayed" in page
 
     table.write_text("product;weeds;dose\nA;Cirsium arvense;1 l/ha\nA;CIRAR;2 l/ha\n")
     with pytest.raises(WeedscoutError, match="listed twice"):

@@ -118,6 +118,23 @@ def test_a_dose_is_never_guessed(survey, products, row, cause):
         prescribe(survey, product=products(f"product;weeds;dose;price\n{row}"))
 
 
+def test_the_report_opens_with_the_job_in_the_user_s_units(survey, drawn, products, tmp_path):
+    table = products("product;weeds;dose;price\nA;grass;1 qt/ac;$40/gal\nA;all;1 qt/ac;$40/gal")
+    options = {"units": "gal/ac", "rate": 20, "threshold": 0.001, "adviser": "Bo <b>", **COARSE}
+    plan = prescribe(survey, boundary=drawn(north=HECTARE), product=table, **options)
+    plan.write(tmp_path / "maps")
+    page = (tmp_path / "maps" / "report.html").read_text("utf-8")
+    for words in (
+        "Bo &lt;b&gt;",
+        "The grass map sprays 0.74 ac, which is 30% of the field. It takes 14.8 gal of spray",
+        "The products cost 17.30 $, against 49.42 $ for a blanket spray.",
+        "A is sprayed by the grass map and the map for all weeds. Ground that lies on both",
+        "0.000093 weeds per ft² (0.001 per m²)",
+        "33 ft (10 m) by 33 ft (10 m)",
+    ):
+        assert words in page
+
+
 def test_untyped_weeds_can_be_kept_off_a_type_s_map(site):
     weeds = [(5, 5, GRASS), (6, 6, WEED), (55, 55, WEED), (95, 95, BROADLEAF)]
     for thresholds in ({}, {"grass_threshold": 0}):

@@ -57,7 +57,7 @@ def test_each_species_has_its_density_cover_and_control(trial, mixed):
     tests = by(made.anova, "measure", "species", "treatment")
     letters = [tests["species_per_m2", name, "Mix"]["letters"] for name in (GOOSEFOOT, MILLET)]
     assert letters == ["b", "a"]
-    assert "&lt;i&gt;Chenopodium" in made.html and "species" in made.charts
+    assert "&lt;i&gt;Chenopodium" in made.html and "by_species" in made.charts
 
 
 def test_survivors_that_lose_their_name_are_pointed_out(trial, mixed):

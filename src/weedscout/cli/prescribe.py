@@ -10,6 +10,7 @@ from rich.table import Column, Table
 from weedscout import spraying
 from weedscout.cli.common import Output, out, tell_of_earlier
 from weedscout.cli.field import BoundaryFile, Farm, FieldNames, Flights, Grower
+from weedscout.cli.report import Adviser, Comments
 from weedscout.cli.results import printable
 from weedscout.geo.options import SprayOptions
 from weedscout.geo.terminals import terminal_names
@@ -123,6 +124,8 @@ def prescribe(
     ] = None,
     grower: Grower = None,
     farm: Farm = None,
+    adviser: Adviser = None,
+    comments: Comments = None,
     flight: Flights = None,
     sampled: Annotated[
         bool,
@@ -189,6 +192,8 @@ def prescribe(
         tank=tank,
         grower=grower,
         farm=farm,
+        adviser=adviser,
+        comments=comments,
     )
     from weedscout.geo.export import prescription_folder
 

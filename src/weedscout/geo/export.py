@@ -95,6 +95,12 @@ def _write_all(
     notices = notices_for(terminal, prescription, grids)
     if terminal:
         write_stick(folder, terminal, prescription, grids)
-    for_report = sentences(notices, replace(wording, has_remedies=False))
-    write_spray_report(folder / "report.html", prescription, grids, for_report, terminal)
+    write_spray_report(
+        folder / "report.html",
+        prescription,
+        grids,
+        notices,
+        replace(wording, has_remedies=False),
+        terminal,
+    )
     return summary | {"notes": sentences(notices, wording)}

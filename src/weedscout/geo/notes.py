@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
 
 from weedscout.core.sentences import counted, listed
 from weedscout.geo.boundary import Boundary
 from weedscout.geo.flights import repeated_flights
-from weedscout.geo.options import SprayOptions
+from weedscout.geo.options import SprayOptions, map_in_words
 from weedscout.geo.sampling import FEWEST_SAMPLES, Validation
 from weedscout.geo.spray_map import SprayMap
 from weedscout.geo.survey import Survey
+from weedscout.geo.units import Units
+from weedscout.geo.work_order import Product
 from weedscout.notices import Notice, Wording
 
 MOST_NAMED = 3
@@ -86,13 +89,13 @@ def sampled_notice(name: str, checked: Validation, options: SprayOptions) -> Not
     """How far the estimate of one map can be trusted."""
     return Notice(
         "sampled",
-        "Weeds between the photos are estimated, not seen, and a patch that no photo hit can be "
-        "missed. '{map}' is sprayed where a photo has a chance of {chance:.0%} to show "
-        "{threshold}. Of the {over:,} photos that do, {sprayed:,} would have been sprayed on the "
-        "word of the others",
-        map=name,
+        "Weeds between the photos are estimated, not seen, so a patch that no photo shows can be "
+        "missed. Ground is sprayed where the chance of {threshold} is at least {chance:.0%}. "
+        "As a check, each photo was predicted from the others: {map} would then have sprayed "
+        "{sprayed:,} of the {over:,} photos that have so many weeds",
+        map=map_in_words(name),
         chance=checked.chance,
-        threshold=options.thresholds()[name].text(checked.threshold),
+        threshold=options.thresholds()[name].text(options.measures, checked.threshold),
         over=checked.photos_over,
         sprayed=checked.photos_over_sprayed,
     )
@@ -111,50 +114,65 @@ def unsurveyed_notice(hectares: float, share: float, photos: int, options: Spray
     )
 
 
-def weed_notices(smallest_cm: float | None, outside: int) -> Iterator[Notice]:
+def weed_notices(smallest_cm: float | None, outside: int, units: Units) -> Iterator[Notice]:
     """The weeds that the maps may not treat as the user expects."""
     if outside:
-        text = "Weeds outside the boundary, not sprayed: {count:,}"
+        text = "Weeds outside the boundary are not sprayed. The survey found {count:,} there"
         yield Notice("weeds_outside", text, count=outside)
     if smallest_cm:
         yield Notice(
             "smallest_weed",
-            "The survey looked for weeds of {cm:g} cm and more. Smaller ones may stand on ground "
+            "The survey looked for weeds of {size} and more. Smaller ones may stand on ground "
             "that is not sprayed",
             cm=smallest_cm,
+            size=units.size_text(smallest_cm),
         )
 
 
 def untyped_notice(untyped: int, weeds: int, left: Mapping[str, int] | None) -> Notice:
     """`left` has how many of them each type's map does not reach, if they are kept off it."""
+    text = "The type is not known for {count:,} of the {weeds:,} weeds"
     if left is None:
-        text = "Weeds of unknown type, on the grass and broadleaf maps: {count:,}"
-        return Notice("untyped_weeds", text, count=untyped)
+        text += ". Those are on both the grass map and the broadleaf map"
+        return Notice("untyped_weeds", text, count=untyped, weeds=weeds)
+    text += (
+        ", and those were kept off the grass and broadleaf maps. The grass map leaves {grass:,} "
+        "of them unsprayed, and any grasses among these will survive. The broadleaf map likewise "
+        "leaves {broadleaf:,}"
+    )
+    grass, broadleaf = left["grass"], left["broadleaf"]
     return Notice(
-        "untyped_left",
-        "Weeds of unknown type are kept off the grass and broadleaf maps, and are {count:,} of the "
-        "{weeds:,} weeds. Each is one type or the other, and lives if its type's map misses it. "
-        "The grass map misses {grass:,} of them, and the broadleaf map {broadleaf:,}",
-        count=untyped,
-        weeds=weeds,
-        grass=left["grass"],
-        broadleaf=left["broadleaf"],
+        "untyped_left", text, count=untyped, weeds=weeds, grass=grass, broadleaf=broadleaf
     )
 
 
 def species_notice(name: str, file: str, named: int, unnamed: int, missed: int) -> Notice:
     """What the map of a species risks. The `unnamed` weeds are of its type, or of none."""
-    text = "The map for {map} (file '{file}') is made from the {named} with that name"
+    text = "The {map} map (file '{file}') is made from the {named} with that name"
     if unnamed:
         text += (
-            ". Weeds that could be the same but have no species: {unnamed:,}, of which the map "
-            "leaves {missed:,} unsprayed. Small seedlings never get a species, so walk the field "
-            "before you rely on this map"
+            ". The species is not known for {unnamed:,} more that could be the same, and the map "
+            "leaves {missed:,} of those unsprayed. Small seedlings never get a species, so walk "
+            "the field before you rely on this map"
         )
     weeds = counted(named, "weed")
     return Notice(
         "species_map", text, map=name, file=file, named=weeds, unnamed=unnamed, missed=missed
     )
+
+
+def product_notices(products: Iterable[Product], maps: Mapping[str, SprayMap]) -> Iterator[Notice]:
+    """For each product that two passes would put on the same ground."""
+    passes = defaultdict(list)
+    for each in products:
+        passes[each.name].append(each.map)
+    for name, own in passes.items():
+        if any((maps[one].cells & maps[other].cells).any() for one, other in combinations(own, 2)):
+            text = (
+                "{product} is sprayed by {maps: and }. Ground that lies on both gets it twice, so "
+                "check the highest dose that its label allows"
+            )
+            yield Notice("product_twice", text, product=name, maps=[*map(map_in_words, own)])
 
 
 def buffer_notice(boundary: Boundary, hectares: float, weeds: int, options: SprayOptions) -> Notice:
@@ -163,13 +181,13 @@ def buffer_notice(boundary: Boundary, hectares: float, weeds: int, options: Spra
     source = "the boundary and its holes" + (", or of the lines {lines}" if crossing else "")
     return Notice(
         "buffer",
-        "Nothing is sprayed within {metres:g} m of "
+        "Nothing is sprayed within {distance} of "
         + ("the watercourse" if boundary.watercourses else source)
-        + ". That leaves {area} and {weeds:,} weeds, which the other figures do not count",
-        metres=options.buffer,
+        + ". That strip has {area} and {weeds}, which are left out of the other figures",
+        distance=options.measures.length_text(options.buffer),
         lines=listed([each.name or "without a name" for each in crossing]),
         area=options.measures.area_text(hectares),
-        weeds=weeds,
+        weeds=counted(weeds, "weed"),
     )
 
 
@@ -190,18 +208,22 @@ def always_notice(area: str, left: str | None) -> Notice:
 def map_notices(maps: Mapping[str, SprayMap], options: SprayOptions) -> Iterator[Notice]:
     """What each map leaves, and what the polygon limit costs it."""
     is_filtered = options.min_size or options.min_confidence
-    rule = "the threshold, size or confidence" if is_filtered else "the threshold"
+    rule = (
+        "the threshold, the least size or the least confidence" if is_filtered else "the threshold"
+    )
     for name, each in maps.items():
         if each.weeds_left:
-            text = "Weeds that " + rule + " leaves on '{map}': {count:,}"
-            yield Notice("weeds_left", text, map=name, count=each.weeds_left)
+            text = "Because of " + rule + ", {which} leaves {weeds} unsprayed"
+            count, weeds = each.weeds_left, counted(each.weeds_left, "weed")
+            which = map_in_words(name)
+            yield Notice("weeds_left", text, map=name, which=which, count=count, weeds=weeds)
         if each.grown_ha:
             yield _limit_notice(name, each, options.max_polygons)
 
 
 def _limit_notice(name: str, spray_map: SprayMap, limit: int) -> Notice:
     text = (
-        "In the shapefile and the GeoJSON, the zones of '{map}' were grown by {area} to stay "
+        "In the shapefile and the GeoJSON, {which} sprays {area} more, to stay "
         "within {limit:,} polygons"
     )
     saving, cost, remedy = spray_map.saving, spray_map.grown_ha / spray_map.field_ha, ""
@@ -211,5 +233,13 @@ def _limit_notice(name: str, spray_map: SprayMap, limit: int) -> Notice:
     area = spray_map.units.area_text(spray_map.grown_ha)
     free = saving + cost
     return Notice(
-        "zones_grown", text, remedy, map=name, area=area, limit=limit, free=free, saving=saving
+        "zones_grown",
+        text,
+        remedy,
+        map=name,
+        which=map_in_words(name),
+        area=area,
+        limit=limit,
+        free=free,
+        saving=saving,
     )

@@ -26,6 +26,11 @@ def title_of(name: str) -> str:
     return {"all": "All weeds", "grass": "Grass", "broadleaf": "Broadleaf"}.get(name, name)
 
 
+def map_in_words(name: str) -> str:
+    """The same within a sentence."""
+    return {"all": "the map for all weeds"}.get(name, f"the {name} map")
+
+
 def require_isoxml_version(version: object) -> None:
     """Refuse one that cannot be written."""
     if version not in (3, 4):
@@ -71,11 +76,10 @@ class Threshold:
         per_cm2 = max(WEEDS_IN_A_MAT, self.amount / MAT_COVER) / 10_000
         return np.fmax(~weeds.patch, weeds.matted * weeds.cover_cm2 * per_cm2)
 
-    def text(self, amount: float | None = None) -> str:
-        """Itself, or another amount in its measure."""
-        exact = self.amount if amount is None else round(amount, 6)
-        shown = np.format_float_positional(float(exact), 3, fractional=False, trim="-")
-        return f"{shown}% cover" if self.by_cover else f"{shown} weeds/m²"
+    def text(self, units: Units, amount: float | None = None) -> str:
+        """Itself, or an estimate in its measure."""
+        shown = self.amount if amount is None else float(f"{round(amount, 6):.3g}")
+        return f"{shown:g}% cover" if self.by_cover else units.density_text(shown)
 
 
 @dataclass(frozen=True)

@@ -25,14 +25,18 @@ def hectares_by_format(prescription: Prescription, grids: TaskGrids) -> dict[str
     }
 
 
+def format_for(terminal: Terminal | None) -> str:
+    """Which of those formats has the amounts for a terminal."""
+    return "shapefile" if terminal is None or terminal.format == "shapefile" else "ISOXML"
+
+
 def order_tables(
     prescription: Prescription, grids: TaskGrids, terminal: Terminal | None
 ) -> list[TextTable]:
     """What to buy and what to fill: for the format that a terminal loads, or else for both."""
     formats = hectares_by_format(prescription, grids)
     if terminal:
-        loaded = "shapefile" if terminal.format == "shapefile" else "ISOXML"
-        formats = {terminal.title: formats[loaded]}
+        formats = {terminal.title: formats[format_for(terminal)]}
     tables = []
     for name, hectares in formats.items():
         if prescription.order.products:
@@ -45,22 +49,19 @@ def order_tables(
 def _products(prescription: Prescription, hectares: Mapping[str, float], caption: str) -> TextTable:
     order, field_ha = prescription.order, prescription.maps["all"].field_ha
 
-    def money(amount: float | None) -> str:
-        return "" if amount is None else f"{amount:,.2f} {order.currency}".strip()
-
     rows, costs = [], []
     for each in order.products:
         areas = (hectares[each.map], field_ha)
         amounts, cost = map(each.amount_text, areas), [each.cost(area) for area in areas]
-        rows.append([each.name, title_of(each.map), each.dose, *amounts, *map(money, cost)])
+        rows.append([each.name, title_of(each.map), each.dose, *amounts, *map(order.money, cost)])
         costs += [] if each.price is None else [cost]
-    header = ["Product", "Map", "Dose", "Amount", "Blanket", "Cost", "Blanket cost"]
+    header = ["Product", "Map", "Dose", "Amount", "Blanket amount", "Cost", "Blanket cost"]
     if not costs:
         return TextTable(caption, header[:-2], [row[:-2] for row in rows])
     if len(costs) > 1:
         total = "All" if len(costs) == len(rows) else "All with a price"
         sums = (sum(filter(None, each)) for each in zip(*costs, strict=True))
-        rows.append([total, "", "", "", "", *map(money, sums)])
+        rows.append([total, "", "", "", "", *map(order.money, sums)])
     return TextTable(caption, header, rows)
 
 
@@ -75,4 +76,4 @@ def _fills(prescription: Prescription, hectares: Mapping[str, float], caption: s
         for number, (what, amounts) in enumerate(lines.items()):
             title, fills = ("", "") if number else (title_of(name), f"{count:,}")
             rows.append([title, what, fills, *["", *amounts][-2:]])
-    return TextTable(caption, ["Map", "Of", "Fills", "A full tank", "The last fill"], rows)
+    return TextTable(caption, ["Map", "What", "Fills", "A full tank", "The last fill"], rows)

@@ -9,6 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path as Outline
+from matplotlib.ticker import MaxNLocator
 
 from weedscout import reporting
 from weedscout.classes import NAMES, WEED, WEED_CODES
@@ -23,8 +24,19 @@ ALWAYS_STYLE = {"fill": False, "edgecolor": "#e69f00", "linewidth": 1.4, "zorder
 _KEYS = NAMES | {WEED: "type not known"}
 MOST_DOTS = 20_000
 DENSITY_BINS = 120
-PLOT_INCHES = (5.4, 4.8)
 Style = dict[str, Any]
+
+
+class _RoundLengths(MaxNLocator):
+    """Ticks at round numbers of a unit of so many `metres`."""
+
+    def __init__(self, metres: float) -> None:
+        super().__init__("auto", steps=[1, 2, 5, 10])
+        self._metres = metres
+
+    def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        ticks = super().tick_values(vmin / self._metres, vmax / self._metres)
+        return [each * self._metres for each in ticks]
 
 
 def weed_map(prescription: Prescription, plane: Plane) -> str:
@@ -35,11 +47,14 @@ def weed_map(prescription: Prescription, plane: Plane) -> str:
     if len(weeds) > MOST_DOTS:
         side = max(np.ptp(x), np.ptp(y), 1) / DENSITY_BINS
         edges = [np.arange(each.min(), each.max() + 2 * side, side) for each in (x, y)]
-        density = np.ma.masked_equal(np.histogram2d(x, y, edges)[0].T / side**2, 0)
+        units = prescription.options.measures
+        density = (
+            np.ma.masked_equal(np.histogram2d(x, y, edges)[0].T, 0) / (side / units.metres) ** 2
+        )
         mesh = axes.pcolormesh(
             *edges, density, cmap=DENSITY_COLOURS, vmin=0, rasterized=True, zorder=2
         )
-        axes.figure.colorbar(mesh, label="weeds per m²", shrink=0.7)
+        axes.figure.colorbar(mesh, label=f"weeds per {units.length}²", shrink=0.7)
     else:
         size = float(np.clip(6000 / max(1, len(weeds)), 2, 24))
         palette = np.array([reporting.class_colour(code) for code in NAMES])
@@ -56,22 +71,24 @@ def estimate_maps(prescription: Prescription, name: str, plane: Plane) -> list[s
     lattice, threshold = estimate.lattice, prescription.options.thresholds()[name]
     rows, columns = np.indices(np.add(lattice.shape, 1).tolist())
     x, y = plane.to_metres(*lattice.plane.to_degrees(*lattice.corners(columns, rows)))
-    level, upper = estimate.level(threshold), estimate.upper_density(threshold)
+    units = prescription.options.measures
+    times = 1 if threshold.by_cover else units.metres**2
+    level, upper = times * estimate.level(threshold), times * estimate.upper_density(threshold)
     scale = LogNorm(level / 4, max(4 * level, upper.max()), clip=True)
     photos = plane.to_metres(*lattice.plane.to_degrees(*estimate.places.T))
     captions = {
-        "estimate": "The median estimate. The dots are the photos, with what they show",
-        "upper bound": "What it may well be. Ground above the blue mark is sprayed",
+        "estimate": "The likeliest amount of weeds. Each dot is a photo, coloured by its weeds",
+        "upper bound": "A cautious estimate. Ground above the blue line on the scale is sprayed",
     }
     plots = []
-    for title, density in zip(captions, (estimate.density, upper), strict=True):
+    for title, density in zip(captions, (times * estimate.density, upper), strict=True):
         axes = _field_plot(prescription, plane, f"{title_of(name)}: {title}")
         style: Style = {"cmap": DENSITY_COLOURS, "norm": scale, "rasterized": True, "zorder": 2}
         mesh = axes.pcolormesh(x, y, density.clip(level / 4), **style)
         mesh.set_clip_path(_outline(prescription.field, plane), axes.transData)
-        shown = estimate.measured.clip(level / 4)
+        shown = (times * estimate.measured).clip(level / 4)
         axes.scatter(*photos, 12, shown, edgecolors=INK, linewidths=0.3, **style)
-        label = "% cover" if threshold.by_cover else "weeds per m²"
+        label = "% cover" if threshold.by_cover else f"weeds per {units.length}²"
         bar = axes.figure.colorbar(mesh, label=label, shrink=0.7, format="%g")
         bar.ax.axhline(level, color=SPRAYED)
         bar.ax.yaxis.set_minor_formatter("")
@@ -98,7 +115,13 @@ def zone_map(prescription: Prescription, name: str, plane: Plane) -> str:
 
 
 def _field_plot(prescription: Prescription, plane: Plane, title: str) -> Axes:
-    axes = reporting.new_plot("metres east", "metres north", PLOT_INCHES)
+    units, ground = prescription.options.measures, prescription.field | prescription.buffer
+    west, south, east, north = in_metres(ground, plane).bounds
+    height = 2 + 4 * float(np.clip((north - south) / (east - west), 0.3, 0.9))
+    axes = reporting.new_plot(f"East ({units.length})", f"North ({units.length})", (5.4, height))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(_RoundLengths(units.metres))
+        axis.set_major_formatter(lambda metres, _: f"{metres / units.metres:,.6g}")
     axes.set_title(title, loc="left", fontsize=11, color=INK)
     outline = _outline(prescription.field, plane)
     axes.add_patch(PathPatch(outline, facecolor=LEFT, linewidth=0, zorder=1, rasterized=True))

@@ -176,13 +176,14 @@ class Prescription:
                 left = self.buffer_ha, self.weeds_in_buffer
                 said.append(notes.buffer_notice(self.boundary, *left, options))
         said += self._zone_notices()
+        said += notes.product_notices(self.order.products, self.maps)
         said += notes.flight_notices(survey, has_boundary=self.has_boundary)
         if checked := self.validations():
             said.append(notes.sampled_notice(*next(iter(checked.items())), options))
         if hectares := self.unsurveyed_ha:
             share = hectares / self.maps["all"].field_ha
             said.append(notes.unsurveyed_notice(hectares, share, len(survey.footprints), options))
-        said += notes.weed_notices(survey.smallest_weed_cm, self.weeds_outside)
+        said += notes.weed_notices(survey.smallest_weed_cm, self.weeds_outside, options.measures)
         if len(untyped := self.weeds[self.weeds.code == WEED]):
             missed = {name: self._missed_by(name, untyped) for name in ("grass", "broadleaf")}
             kept_off = missed if options.typed_only else None

@@ -1,94 +1,134 @@
 """The report of a prescription: one HTML file that works offline."""
 
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from weedscout import reporting
 from weedscout.classes import BROADLEAF, GRASS, WEED
+from weedscout.core.sentences import counted
+from weedscout.geo.coverage import DAY
 from weedscout.geo.isoxml import TaskGrids
-from weedscout.geo.options import title_of
-from weedscout.geo.order_report import order_tables
+from weedscout.geo.notes import sentences
+from weedscout.geo.options import map_in_words, title_of
+from weedscout.geo.order_report import format_for, hectares_by_format, order_tables
 from weedscout.geo.plots import estimate_maps, weed_map, zone_map
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.tangent_plane import Plane
 from weedscout.geo.terminals import Terminal
 from weedscout.geo.trade import trades
 from weedscout.geo.units import M2_PER_HA
+from weedscout.notices import Notice, Wording
+
+_DETAILS = {
+    *("buffer", "always_spray", "never_spray", "weeds_outside", "smallest_weed"),
+    *("untyped_weeds", "weeds_left"),
+}
+"""The kinds of notice that only explain the maps. They stand below those, and all others on top."""
 
 
 def write_spray_report(
     path: Path,
     prescription: Prescription,
     grids: TaskGrids,
-    notes: list[str],
+    notices: list[Notice],
+    wording: Wording,
     terminal: Terminal | None,
 ) -> None:
-    """Write the figures, the weed map and the spray maps."""
-    options, everything = prescription.options, prescription.maps["all"]
-    units, (west, south) = options.measures, prescription.field.bounds[:2]
-    plane = Plane(west, south)
+    """Write the job, what to mix for it, the maps, and what they leave."""
+    options, order = prescription.options, prescription.order
+    units, plane = options.measures, Plane(*prescription.field.bounds[:2])
+    warnings = sentences((each for each in notices if each.kind not in _DETAILS), wording)
+    details = sentences((each for each in notices if each.kind in _DETAILS), wording)
     if grids.crossing:
-        notes = [
-            *notes,
-            f"ISOXML cells that hold a weed and reach over the boundary: {grids.crossing:,}. "
-            f"They are {max(grids.grid.cell):.2f} m wide; the task sets rate 0 outside the field.",
-        ]
+        details.append(
+            f"Weeds at the field's edge make the ISOXML reach over the boundary in "
+            f"{counted(grids.crossing, 'cell')}, by up to "
+            f"{units.length_text(round(max(grids.grid.cell), 2))}. The task tells the terminal "
+            "to spray nothing outside the field."
+        )
     maps = [weed_map(prescription, plane)]
     maps += [zone_map(prescription, name, plane) for name in prescription.maps]
-    order = prescription.order
+    days = sorted({e.flight for e in prescription.survey.footprints if DAY.fullmatch(e.flight)})
+    heading = {
+        "Grower": order.grower,
+        "Farm": order.farm,
+        "Field": prescription.field_name,
+        "Crop": prescription.survey.crop_name,
+        "Adviser": order.adviser,
+        "Surveyed": " to ".join(dict.fromkeys(days[:1] + days[-1:])),
+    }
+    blanket = units.volume_text(prescription.maps["all"].field_ha * options.l_ha)
     blocks = [
-        reporting.details(
-            {
-                "Grower": order.grower,
-                "Farm": order.farm,
-                "Field": prescription.field_name,
-                "Crop": prescription.survey.crop_name,
-            }
+        reporting.details(heading),
+        reporting.answer(*_answer(prescription, grids, terminal)),
+        *map(reporting.note, warnings),
+        *(
+            [reporting.heading("Comments", 3), reporting.text(order.comments)]
+            if order.comments
+            else []
         ),
-        reporting.tiles(
-            {
-                "Field": units.area_text(everything.field_ha),
-                "To mix, shapefile": units.volume_text(everything.litres),
-                "Saving, shapefile": f"{everything.saving:.0%}",
-                "To mix, ISOXML": units.volume_text(grids.hectares("all") * options.l_ha),
-                "Saving, ISOXML": f"{grids.saving(prescription, 'all'):.0%}",
-            }
-        ),
-        *map(reporting.note, notes),
         *order_blocks(prescription, grids, terminal),
         reporting.heading("Maps"),
         *(reporting.row(*maps[at : at + 2], columns=2) for at in range(0, len(maps), 2)),
+        *map(reporting.text, details),
         *_sampling(prescription, plane),
-        reporting.heading("Spray"),
+        reporting.heading("What each map takes"),
         spray_table(prescription, grids),
         reporting.text(
-            f"Savings are against a blanket spray, which takes "
-            f"{units.volume_text(everything.field_ha * options.l_ha)}. "
-            "Add what the tank and the lines hold back. The GeoJSON equals the shapefile, "
-            "and is what the maps above show. ISOXML has no limit on polygons, and only "
-            "north-up cells, so mix for the format that you load."
+            f"The saving is against a blanket spray, which takes {blanket}. The two formats differ "
+            "a little, so mix for the one that your terminal loads, and add what its tank and "
+            "lines hold back. The pictures above show the shapefile."
         ),
+        reporting.heading("The weeds"),
+        *_weed_tables(prescription),
         reporting.heading("Other thresholds and margins"),
         *_trade(prescription),
-        reporting.heading("Weeds"),
-        _weed_table(prescription),
+        reporting.heading("Settings"),
+        reporting.details(_settings(prescription)),
         reporting.heading("What the survey can miss"),
         *map(reporting.text, _limits(prescription)),
         reporting.heading("Before spraying"),
         reporting.text(
-            "Look at the overlays: these maps are only as right as the detections. No real "
-            "terminal has been tried with these files, so check on yours that the field is in "
-            f"place, that the rate is in {units.rate}, and that rate 0 shuts the nozzles."
+            "These maps are only as right as the weeds that were found, so check a few spots in "
+            "the field. No real terminal has been tried with these files. Check on yours that the "
+            f"field is in place, that the rate is in {units.rate}, and that rate 0 shuts the "
+            "nozzles."
         ),
     ]
-    settings = [
-        f"{options.rate:g} {units.rate}",
-        "cells of {:g} × {:g} m towards {:g}°".format(*options.cell_size, options.direction),
-        f"margin {options.margin:g} m",
-        *_rules(prescription),
-        f"maps start at {south:.6f}, {west:.6f}",
+    reporting.write_report(path, "Spray maps", blocks)
+
+
+def _answer(prescription: Prescription, grids: TaskGrids, terminal: Terminal | None) -> list[str]:
+    """The passes that have products or else the maps that were asked for, and what they cost."""
+    options, order = prescription.options, prescription.order
+    units, field_ha = options.measures, prescription.maps["all"].field_ha
+    loaded = format_for(terminal)
+    hectares = hectares_by_format(prescription, grids)[loaded]
+    said = [
+        f"The field has {units.area_text(field_ha)}, and the rate is {options.rate:g} {units.rate}."
     ]
-    reporting.write_report(path, "Spray maps", blocks, subtitle=" · ".join(settings))
+    for name in dict.fromkeys(
+        [each.map for each in order.products] + list(options.species) or ["all"]
+    ):
+        area, which = hectares[name], map_in_words(name)
+        products = " and ".join(each.name for each in order.products_for(name))
+        said.append(
+            f"{which[0].upper()}{which[1:]} sprays {units.area_text(area)}, which is "
+            f"{min(1, area / field_ha):.0%} of the field. It takes "
+            f"{units.volume_text(area * options.l_ha)} of spray"
+            + (f", with {products}." if products else ".")
+        )
+    if order.products and all(each.price is not None for each in order.products):
+        cost = sum(each.cost(hectares[each.map]) or 0 for each in order.products)
+        blanket = sum(each.cost(field_ha) or 0 for each in order.products)
+        said.append(
+            f"The products cost {order.money(cost)}, against {order.money(blanket)} "
+            "for a blanket spray."
+        )
+    if terminal is None:
+        said[-1] += " These figures are for the shapefile. Those for ISOXML are further down."
+    return said
 
 
 def spray_table(prescription: Prescription, grids: TaskGrids) -> str:
@@ -109,28 +149,31 @@ def order_blocks(
         for each in order_tables(prescription, grids, terminal)
     ]
     words = (
-        "Each map is a pass of its own, with its products in one tank. The products, doses and "
-        "prices are those that were given: weedscout recommends none, so follow the label. "
+        "Each map is sprayed in a separate pass, with its products in one tank. weedscout "
+        "recommends no product and no dose: these come from your list, so follow the label. "
         "Add what the tank and the lines hold back."
     )
     return [reporting.heading("What to mix"), *tables, reporting.text(words)] if tables else []
 
 
-def _rules(prescription: Prescription) -> list[str]:
-    options = prescription.options
-    thresholds = options.thresholds()
-    if options.has_thresholds_by_type:
-        whose = {name: name for name in thresholds} | {"all": "untyped"}
-        rules = [f"{whose[name]} threshold {each.text()}" for name, each in thresholds.items()]
-    else:
-        rules = [f"threshold {thresholds['all'].text()}"]
-    if options.buffer:
-        rules.append(f"buffer {options.buffer:g} m")
-    if options.min_size:
-        rules.append(f"weeds from {options.min_size:g} cm across")
-    if options.min_confidence:
-        rules.append(f"confidence from {options.min_confidence:g}")
-    return rules
+def _settings(prescription: Prescription) -> dict[str, str | None]:
+    options, (west, south) = prescription.options, prescription.field.bounds[:2]
+    units, thresholds = options.measures, options.thresholds()
+    settings: dict[str, str | None] = {
+        "Cell, across and along": " by ".join(map(units.length_text, options.cell_size)),
+        "Direction of travel": f"{options.direction:.1f}° from north",
+        "Margin around a weed": units.length_text(options.margin),
+    }
+    for name in thresholds if options.has_thresholds_by_type else ["all"]:
+        whose = "weeds of no known type" if name == "all" else name
+        title = f"Threshold for {whose}" if options.has_thresholds_by_type else "Threshold"
+        settings[title] = thresholds[name].text(units) if thresholds[name].amount else "none"
+    return settings | {
+        "Buffer": units.length_text(options.buffer) if options.buffer else None,
+        "Least size of a weed": units.size_text(options.min_size) if options.min_size else None,
+        "Least confidence": f"{options.min_confidence:g}" if options.min_confidence else None,
+        "The maps' origin, as latitude and longitude": f"{south:.6f}, {west:.6f}",
+    }
 
 
 def _spray_rows(prescription: Prescription, name: str, grids: TaskGrids) -> list[list[str | int]]:
@@ -151,20 +194,21 @@ def _sampling(prescription: Prescription, plane: Plane) -> list[str]:
         return []
     rows = []
     for name, each in validations.items():
-        text = prescription.options.thresholds()[name].text
+        text = partial(prescription.options.thresholds()[name].text, prescription.options.measures)
         figures = map(text, (each.mean, each.mean_error, each.flat_error, each.threshold))
         caught = f"{each.photos_over_sprayed:,} of {each.photos_over:,}"
         rows.append([title_of(name), f"{each.photos:,}", *figures, caught])
-    heads = ["Map", "Photos", "Mean", "Error", "Error without a map", "Sprayed from"]
+    heads = ["Map", "Photos", "Mean", "Error", "Error without a map", "Threshold"]
     shown = _decided(prescription)
     return [
         reporting.heading("Between the photos"),
         *(reporting.row(*estimate_maps(prescription, name, plane)) for name in shown),
-        reporting.table([*heads, "Photos over it, sprayed"], rows, caption="Cross-validation"),
+        reporting.table([*heads, "Weedy photos sprayed"], rows, caption="Cross-validation"),
         reporting.text(
-            "Each photo is left out in turn, and predicted from the others. The error is the mean "
-            "distance from what it shows. If that is no lower than without a map, which takes the "
-            "photos' median everywhere, they are too far apart for this field's patches."
+            "Each photo was left out in turn and predicted from the others. The error is how far "
+            "those predictions were off on average. The error without a map is that of guessing "
+            "the same amount everywhere. If the two are alike, the photos are too far apart to "
+            "show this field's patches."
         ),
     ]
 
@@ -189,46 +233,54 @@ def _trade_table(prescription: Prescription, name: str) -> str:
             )
             for each in group
         ]
-        rows.append([reporting.Cell(threshold.text()), *cells])
-    margins = dict.fromkeys(f"Margin {each.margin:g} m" for each in table)
+        rows.append(
+            [
+                reporting.Cell(threshold.text(options.measures) if threshold.amount else "none"),
+                *cells,
+            ]
+        )
+    margins = dict.fromkeys(f"Margin {options.measures.length_text(each.margin)}" for each in table)
     return reporting.table(["Threshold", *margins], rows, caption=title_of(name))
 
 
 def _trade(prescription: Prescription) -> list[str]:
     options = prescription.options
     words = (
-        "The share of the map's found weeds that are sprayed, and the amount to mix, before any "
-        "polygon limit. Your settings are marked. Weeds that the model missed are not counted, "
-        "and neither are those that a GPS error puts off their margin."
+        "Each cell gives the share of the found weeds that the map would spray, and the amount to "
+        "mix. Your settings are marked. The shares do not allow for weeds that the model missed, "
+        "or for a GPS error that is larger than the margin."
     )
     if not prescription.has_boundary:
         words += " Margins beyond the surveyed ground are left out of the amounts."
     if options.sampled:
         words += " The weeds are only those in the photos, so the share in the field is lower."
     tables = [_trade_table(prescription, name) for name in _decided(prescription)]
-    return [*tables, reporting.text(words)]
+    return [reporting.text(words), *tables]
 
 
 def _limits(prescription: Prescription) -> list[str]:
     survey = prescription.survey
     size = "The smallest weed that it looked for is not recorded."
     if survey.smallest_weed_cm:
-        size = f"It looked for weeds of {survey.smallest_weed_cm:g} cm and more."
+        smallest = prescription.options.measures.size_text(survey.smallest_weed_cm)
+        size = f"It looked for weeds of {smallest} and more."
     errors = survey.model_errors or "The model's error rates are not recorded."
     return [f"The model was {survey.model or 'not recorded'}. {size}", errors]
 
 
-def _weed_table(prescription: Prescription) -> str:
-    codes = prescription.weeds.code
-    counts = {"Grass": GRASS, "Broadleaf": BROADLEAF, "Type not known": WEED}
-    totals = {title: int((codes == code).sum()) for title, code in counts.items()}
-    rows = [*totals.items(), ("All", len(codes))]
+def _weed_tables(prescription: Prescription) -> list[str]:
+    codes, units = prescription.weeds.code, prescription.options.measures
+    types = {"Grass": GRASS, "Broadleaf": BROADLEAF, "Type not known": WEED}
+    counts = {"Type": [(title, int((codes == code).sum())) for title, code in types.items()]}
+    counts["Type"].append(("All weeds", len(codes)))
     if species := prescription.species:
-        rows += [*species.items(), ("Species not known", len(codes) - sum(species.values()))]
-    surveyed = prescription.options.measures.area_text(prescription.surveyed_ha)
-    surveyed_m2 = prescription.surveyed_ha * M2_PER_HA
-    return reporting.table(
-        ["Class", "Weeds", "Weeds per m²"],
-        [[title, n, n / surveyed_m2] for title, n in rows],
-        caption=f"On {surveyed} of surveyed ground",
+        counts["Species"] = [*species.items(), ("Not known", len(codes) - sum(species.values()))]
+    squares = prescription.surveyed_ha * M2_PER_HA / units.metres**2
+    tables = (
+        reporting.table(
+            [by, "Weeds", f"Per {units.length}²"], [[*row, row[1] / squares] for row in rows]
+        )
+        for by, rows in counts.items()
     )
+    surveyed = units.area_text(prescription.surveyed_ha)
+    return [reporting.row(*tables), reporting.text(f"They stand on {surveyed} of surveyed ground.")]

@@ -90,7 +90,7 @@ def _stick_notice(terminal: Terminal, prescription: Prescription, grids: TaskGri
         "On the stick, {files:, }." if files else "",
         "" if is_grid else "Choose the column 'rate' and the unit {unit}.",
         "{loading}" if terminal.loading else "",
-        "Rate 0: {rate_zero} No real terminal was tried, so test it with water",
+        "What does it do at rate 0? {rate_zero} No real terminal was tried, so test it with water",
     ]
     return Notice(
         "stick",

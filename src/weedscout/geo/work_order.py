@@ -71,6 +71,12 @@ class WorkOrder:
     """What the sprayer holds, in the volume of the prescription's units."""
     grower: str | None = None
     farm: str | None = None
+    adviser: str | None = None
+    comments: str | None = None
+
+    def money(self, amount: float | None) -> str:
+        """With its currency, and "" for an amount that is not known."""
+        return "" if amount is None else f"{amount:,.2f} {self.currency}".strip()
 
     def products_for(self, name: str) -> list[Product]:
         """The tank mix of one map."""

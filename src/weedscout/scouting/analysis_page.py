@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from weedscout import reporting
 from weedscout.core.sentences import counted, listed
 from weedscout.notices import Notice
 from weedscout.scouting import words
-from weedscout.scouting.amounts import TITLES
+from weedscout.scouting.amounts import TITLES, species_group, title_of
 from weedscout.scouting.analysis import MAIN, PERCENTS, Comparison, Response
 from weedscout.scouting.eye_counts import Pair
+from weedscout.scouting.measures import parts_of
 from weedscout.scouting.page import Page
 from weedscout.scouting.statistics.anova import Anova
 from weedscout.scouting.statistics.means import ALPHA, Estimate
@@ -26,6 +28,7 @@ from weedscout.storage.csv_files import Row
 BY = {"weeds_per_m2": "by count", "weeds_cover": "by cover", "weeds_green_cover": "by green cover"}
 DOSE_MEASURES = ("weeds_cover", "weeds_green_cover", "weeds_per_m2")
 """Cover leads: a few small false weeds, or dying ones, weigh little in it."""
+MOST_SPECIES = 6
 
 
 def trial_answer(
@@ -68,7 +71,7 @@ def trial_answer(
             else:
                 said.append("It differs clearly from every other treatment.")
     doses: dict[str, str] = {}
-    for response in _main(responses, day):
+    for response in _of(responses, day, DOSE_MEASURES):
         known = {n: dose for n, dose in response.effective.items() if np.isfinite(dose.mean)}
         if parts := [f"ED{n} is {_dose(dose, response.unit)}" for n, dose in known.items()]:
             of = f"For {response.product}, " if response.product else ""
@@ -89,7 +92,9 @@ def trial_notices(trial: Trial, comparisons: list[Comparison]) -> list[Notice]:
     first, last = (by_date[each].anova for each in (next(iter(by_date)), trial.last_date))
     is_told = any(each.is_sprayed is not None for each in trial.assessments)
     if trial.control and first and last and last.p < ALPHA <= first.p and not is_told:
-        text = "The treatments did not yet differ on {day}, which is scored as after spraying"
+        text = (
+            "The count on {day} is scored as after spraying, but the treatments did not yet differ"
+        )
         remedy = "if it was before, give the day of spraying as {option.sprayed}"
         notices.append(Notice("maybe_before_spraying", text, remedy, day=next(iter(by_date))))
     return notices
@@ -102,20 +107,16 @@ def comparison_sections(comparisons: list[Comparison], say: Terms) -> list[str]:
     for day in reversed(dict.fromkeys(each.date for each, _ in tested)):
         own = [(each, anova) for each, anova in tested if each.date == day]
         rows = {name: [name] for each, _ in own for name in each.plots}
-        header, tests = ["Treatment"], ["All treatments"]
+        header, tests = ["Treatment"], ["Test of all treatments"]
         for each, anova in own:
-            cells = {
-                name: [*_estimate(mean, factor(each.measure, say)), letters]
-                for name, mean, letters in zip(each.plots, anova.means, anova.letters, strict=True)
-            }
+            cells = {}
+            for name, mean, letters in zip(each.plots, anova.means, anova.letters, strict=True):
+                figure, interval = _estimate(mean, factor(each.measure, say))
+                cells[name] = [f"{figure} {letters}", interval]
             for name, row in rows.items():
-                row += cells.get(name, [words.NOTHING] * 3)
-            header += [head(each.measure, say), "95% interval", "Letters"]
-            tests += [
-                "",
-                f"F({anova.df}, {anova.residual_df}) = {words.amount(anova.f)}",
-                _p(anova),
-            ]
+                row += cells.get(name, [words.NOTHING] * 2)
+            header += [head(each.measure, say), "95% interval"]
+            tests += [f"F({anova.df}, {anova.residual_df}) = {words.amount(anova.f)}", _p(anova)]
         tables.append(reporting.table(header, [*rows.values(), tests], caption=day))
     about = (
         "The means are adjusted for missing plots. Treatments that share a letter do not differ "
@@ -129,34 +130,44 @@ def response_sections(page: Page, trial: Trial, responses: list[Response]) -> li
     days = list(reversed(dict.fromkeys(each.date for each in responses)))
     if not days:
         return []
-    shown = [each for day in days for each in _main(responses, day)]
-    names = [each for each in ("product", "date") if any(getattr(r, each) for r in shown)]
-    rows = [
-        [
-            *(getattr(each, name) for name in names),
-            BY[each.measure],
-            *(cell for n in PERCENTS for cell in _estimate(each.effective[n], 1, _figures)),
-        ]
-        for each in shown
-    ]
-    header = [*map(str.capitalize, names), "Weeds", "ED50", "95% interval", "ED90", "95% interval"]
-    notes = dict.fromkeys(
-        f"{', '.join([*(getattr(each, name) for name in names), BY[each.measure]])}: {each.note}."
-        for each in shown
-        if each.note
+    species = [f"{species_group(name)}_cover" for name in trial.species][:MOST_SPECIES]
+    blocks: list[str] = [reporting.heading("Dose response")]
+    for day in days:
+        shown = _of(responses, day, (*DOSE_MEASURES, *species, "crop_green_cover"))
+        for product in dict.fromkeys(each.product for each in shown):
+            blocks += _dose_table([each for each in shown if each.product == product], page.say)
+    blocks.append(
+        reporting.text(
+            "ED50 and ED90 are the doses at which the curve has made 50% and 90% of its fall. "
+            "Cover is the safest guide, because a few small false weeds barely change it."
+        )
     )
-    blocks: list[str] = [
-        reporting.heading("Dose response"),
-        reporting.table(header, rows, text_columns=len(names) + 1),
-        *(reporting.text(each[0].upper() + each[1:] if not names else each) for each in notes),
-    ]
-    last = [each for each in _main(responses, days[0]) if each.doses.any()]
+    last = [e for e in _of(responses, days[0], (*DOSE_MEASURES, *species)) if e.doses.any()]
     for number, product in enumerate(products := list(dict.fromkeys(r.product for r in last)), 1):
         end = f"_{number}" if len(products) > 1 else ""
-        blocks += in_twos(
-            [_curve(page, trial, each, end) for each in last if each.product == product]
-        )
+        own = [each for each in last if each.product == product]
+        charts = [_curve(page, trial, each, end) for each in own if each.measure in BY]
+        if fitted := [each for each in own if each.measure in species and each.curve]:
+            charts.append(_species_curves(page, trial, fitted, end))
+        blocks += in_twos(charts)
     return blocks
+
+
+def _dose_table(responses: list[Response], say: Terms) -> list[str]:
+    """That of one product on one date, and why any of its doses is missing."""
+    first, rows, notes = responses[0], [], []
+    for each in responses:
+        group, kind = parts_of(each.measure)
+        plants = say.crop.capitalize() if group == "crop" else title_of(group)
+        what = f"{plants}, {BY[f'weeds_{kind}']}"
+        rows.append(
+            [what, *(c for n in PERCENTS for c in _estimate(each.effective[n], 1, _figures))]
+        )
+        notes += [f"{what}, gives {each.note}."] * bool(each.note)
+    unit = f" ({first.unit})" if first.unit else ""
+    header = ["Measured", f"ED50{unit}", "95% interval", f"ED90{unit}", "95% interval"]
+    caption = ", ".join(filter(None, (first.product, first.date)))
+    return [reporting.table(header, rows, caption=caption), *map(reporting.text, notes)]
 
 
 def agreement_sections(page: Page, pairs: Sequence[Pair], rows: list[Row]) -> list[str]:
@@ -191,10 +202,11 @@ def agreement_sections(page: Page, pairs: Sequence[Pair], rows: list[Row]) -> li
     ]
 
 
-def _main(responses: list[Response], day: str) -> list[Response]:
-    own = [each for each in responses if each.date == day and each.measure in DOSE_MEASURES]
+def _of(responses: list[Response], day: str, measures: Sequence[str]) -> list[Response]:
+    """By product, and then in the order of the measures."""
+    own = [each for each in responses if each.date == day and each.measure in measures]
     products = [each.product for each in own]
-    return sorted(own, key=lambda e: (products.index(e.product), DOSE_MEASURES.index(e.measure)))
+    return sorted(own, key=lambda e: (products.index(e.product), measures.index(e.measure)))
 
 
 def _nan(value: float | None) -> float:
@@ -220,18 +232,45 @@ def _dose(dose: Estimate, unit: str) -> str:
     return f"{_figures(dose.mean)} {unit}".strip() + f" ({words.interval(dose, _figures)})"
 
 
+def _dose_axes(
+    trial: Trial, response: Response, title: str, height: float = 3.8
+) -> tuple[Axes, float]:
+    """Dose 0 has no place on a logarithmic axis, so it stands apart. Also returns its place."""
+    doses, name = np.unique(response.doses), trial.plot_list.dose_column or ""
+    zero, ticks = doses[doses > 0][0] / 4, doses[:: 1 + len(doses) // 10]
+    name = name[:1].upper() + name[1:] + f" ({response.unit})" * (response.unit not in name)
+    axes = reporting.new_plot(name, title, (5.4, height))
+    axes.set_xscale("log")
+    axes.set_xticks(np.maximum(ticks, zero), [f"{each:.4g}" for each in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+    return axes, zero
+
+
+def _species_curves(page: Page, trial: Trial, responses: list[Response], end: str) -> str:
+    height = 3.8 + 0.25 * (len(responses) // 2 + 1)
+    axes, zero = _dose_axes(trial, responses[0], "Cover (% of that at dose 0)", height)
+    lines = list[Artist]()
+    for each, colour, marker in zip(responses, reporting.SERIES, "osD^vP", strict=False):
+        if curve := each.curve:
+            steps, doses = np.geomspace(2 * zero, each.doses.max(), 100), np.unique(each.doses)
+            means = np.array([each.values[each.doses == dose].mean() for dose in doses])
+            axes.plot(steps, 100 * curve.at(steps) / curve.upper, color=colour)
+            x, y = np.maximum(doses, zero), 100 * means / curve.upper
+            lines += axes.plot(x, y, marker, color=colour, markersize=5, clip_on=False)
+    axes.set_ylim(bottom=0)
+    names = [label(title_of(parts_of(each.measure)[0])) for each in responses]
+    axes.figure.legend(lines, names, loc="outside lower center", ncols=2, frameon=False)
+    return page.charts.add(f"dose_response_species{end}", axes, "Each dot is the mean of a dose.")
+
+
 def _curve(page: Page, trial: Trial, response: Response, end: str) -> str:
-    """Dose 0 has no place on a logarithmic axis, so it stands apart on the left."""
-    doses, times = np.unique(response.doses), factor(response.measure, page.say)
-    given = doses[doses > 0]
-    zero, name = given[0] / 4, trial.plot_list.dose_column or ""
-    title = name[:1].upper() + name[1:] + f" ({response.unit})" * (response.unit not in name)
-    axes = reporting.new_plot(title, head(response.measure, page.say))
+    axes, zero = _dose_axes(trial, response, head(response.measure, page.say))
+    times = factor(response.measure, page.say)
     values = times * response.values
     style: dict[str, Any] = {"facecolors": "white", "edgecolors": "#1d2722", "linewidths": 0.7}
     axes.scatter(np.maximum(response.doses, zero), values, 16, zorder=3, clip_on=False, **style)
     if curve := response.curve:
-        steps = np.geomspace(given[0] / 2, given[-1], 100)
+        steps = np.geomspace(2 * zero, response.doses.max(), 100)
         axes.plot(steps, times * curve.at(steps), color=reporting.SERIES[0])
         axes.plot([zero / 1.3, zero * 1.3], [times * curve.upper] * 2, color=reporting.SERIES[0])
         for percent, (dose, low, high) in response.effective.items():
@@ -240,10 +279,6 @@ def _curve(page: Page, trial: Trial, response: Response, end: str) -> str:
                 axes.errorbar(dose, y, xerr=[[dose - low], [high - dose]], fmt="D", color=colour)
                 text = f"ED{percent}"
                 axes.annotate(text, (dose, y), (6, 8), textcoords="offset points", color=colour)
-    axes.set_xscale("log")
-    ticks = doses[:: 1 + len(doses) // 10]
-    axes.set_xticks(np.maximum(ticks, zero), [f"{each:.4g}" for each in ticks])
-    axes.xaxis.set_minor_locator(NullLocator())
     axes.set_ylim(bottom=0)
     about = ", ".join(filter(None, (response.product, response.date)))
     about = f"{about}: a dot for each plot" if about else "A dot for each plot"

@@ -68,7 +68,7 @@ def main_weeds(overview: Overview, say: Terms) -> list[str]:
         if unnamed := sum(map(amount, UNNAMED)):
             text += f" The species is not known for {words.percent(unnamed / total)} of {of}."
         said.append(text)
-    types = sorted(filter(amount, TYPES), key=lambda each: -amount(each))
+    types = sorted(filter(amount, TYPES), key=lambda each: (each == "untyped", -amount(each)))
     parts = [
         f"{words.percent(amount(each) / total)} are {TYPES[each]}{size(each)}" for each in types
     ]
@@ -80,10 +80,7 @@ def main_weeds(overview: Overview, say: Terms) -> list[str]:
 
 def over_threshold(overview: Overview, threshold: Threshold, say: Terms) -> str:
     """The share of the ground, or of the photos, at or over it. A mat passes every count."""
-    limit = f"{threshold.amount:g}% cover"
-    if not threshold.by_cover:
-        per_square = threshold.amount * say.m2
-        limit = f"{per_square:.3g} weed{'' if per_square == 1 else 's'} per {say.square}"
+    limit = threshold.text(say.units)
     parts, ground, side = list(overview.photos.values()), overview.ground, 1.0
     if ground:
         if threshold.amount and not threshold.by_cover:
@@ -93,7 +90,7 @@ def over_threshold(overview: Overview, threshold: Threshold, say: Terms) -> str:
     pieces = parts[0].join(parts)
     pieces = pieces if threshold.by_cover else pieces[pieces.is_scaled]
     if not len(pieces):
-        return "Without a scale, the weeds cannot be held against a threshold by count."
+        return "Without a scale, the weeds cannot be compared with a threshold by count."
     values = 100 * pieces.cover("weeds") if threshold.by_cover else pieces.density("weeds")
     is_over = (values > 0) & (values >= 0.9999 * threshold.amount)
     if not threshold.by_cover:

@@ -10,7 +10,7 @@ from weedscout.core.sentences import counted
 from weedscout.scouting import words
 from weedscout.scouting.amounts import GROUPS, TITLES, UNNAMED, species_group, title_of
 from weedscout.scouting.close_ups import worst_spots
-from weedscout.scouting.maps import stand_map, weed_maps
+from weedscout.scouting.maps import species_maps, stand_map, weed_maps
 from weedscout.scouting.overview import Overview
 from weedscout.scouting.page import Page
 from weedscout.scouting.statistics.means import Estimate
@@ -31,6 +31,7 @@ def map_sections(page: Page, overview: Overview) -> list[str]:
     return [
         reporting.heading("Where the weeds are"),
         reporting.row(*weed_maps(page, overview, spots, plane), columns=2),
+        *species_maps(page, overview, spots, plane),
         *worst_spots(page, overview, spots, plane),
     ]
 
@@ -75,12 +76,12 @@ def _weeds(page: Page, overview: Overview) -> list[str]:
         tables.append(table("Species", species + [g for g in UNNAMED if pieces.count(g).any()]))
     parts = {"photo": len(overview.photos), "map square": len(pieces) - len(overview.photos)}
     among = " and ".join(counted(n, noun) for noun, n in parts.items() if n)
-    about = f"The intervals come from the spread among {among}, as if drawn at random."
+    about = f"The intervals show how much the weeds vary among the {among}."
     if len(pieces) == 1:
-        about = "One piece of ground shows no patchiness, so its intervals allow only for chance."
+        about = "One photo cannot show how patchy the field is, so the intervals are too narrow."
     return [
         *tables,
-        reporting.text(f"{about} They leave out the errors of the model, which are given below."),
+        reporting.text(f"{about} They do not allow for the errors of the model, given below."),
     ]
 
 
@@ -96,7 +97,7 @@ def _sizes(page: Page, overview: Overview) -> list[str]:
     edges = SIZE_STEPS[unit]
     steps = [f"{low:g}–{high:g}" for low, high in pairwise(edges)]
     steps[0], steps[-1] = f"under {edges[1]:g}", f"over {edges[-2]:g}"
-    axes = reporting.new_plot(f"Size across, {unit}", "% of the weeds", (5.4, 2.9))
+    axes = reporting.new_plot(f"Size across ({unit})", "% of the weeds", (5.4, 2.9))
     rows, below = [], np.zeros(len(steps))
     for group in _weed_groups(overview):
         if not len(lengths := overview.lengths(group) / cm):
@@ -113,7 +114,7 @@ def _sizes(page: Page, overview: Overview) -> list[str]:
     about = "A weed's size is its spread as seen from above, not its height."
     if overview.pieces.is_mat:
         about += " In a mat, several weeds may be measured as one."
-    table = reporting.table(["Type", f"Median, {unit}", f"9 in 10 are under, {unit}"], rows)
+    table = reporting.table(["Type", f"Median ({unit})", f"9 in 10 are under ({unit})"], rows)
     chart = page.charts.add("weed_sizes", axes)
     return [
         reporting.heading("Weed sizes", 3),

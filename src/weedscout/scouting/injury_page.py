@@ -3,7 +3,6 @@
 import numpy as np
 
 from weedscout import reporting
-from weedscout.core.sentences import listed
 from weedscout.scouting import words
 from weedscout.scouting.analysis import Comparison
 from weedscout.scouting.page import Page
@@ -37,8 +36,8 @@ def injury_answer(trial: Trial, comparisons: list[Comparison], say: Terms) -> li
     if pale := sorted(pale, key=green.__getitem__):
         shares = [f"{words.called(name)} ({green[name]:.0%} green)" for name in pale]
         said.append(
-            f"The surviving weeds are discoloured in {listed(shares, _MOST_NAMED)}. They may yet "
-            "recover, so they count as alive, except in the control by green cover."
+            f"The surviving weeds are discoloured in {words.in_a_row(shares, _MOST_NAMED)}. "
+            "They may yet recover, so they count as alive, except in the control by green cover."
         )
     size = _size_of(rows)
     harms = {
@@ -56,7 +55,7 @@ def injury_answer(trial: Trial, comparisons: list[Comparison], say: Terms) -> li
             if rows[name][column] < 95 and not set(own) & set(letters[trial.control])
         ]
         if harmed:
-            control, where = words.called(trial.control), listed(harmed, _MOST_NAMED)
+            control, where = words.called(trial.control), words.in_a_row(harmed, _MOST_NAMED)
             said.append(f"Compared with {control}, the {say.crop} is {harm} in {where}.")
         else:
             unharmed.append(harm)
@@ -106,7 +105,9 @@ def injury_sections(page: Page, trial: Trial, comparisons: list[Comparison]) -> 
             reporting.text(
                 "Leaf area is as seen from above. Weeds can hold the crop back in an untreated "
                 "plot, so a weed-free control shows injury best. A badly injured crop plant may "
-                "be taken for a weed: check the close-ups below."
+                "be taken for a weed, so check the close-ups below."
+                + " The percentages allow for each plot's crop before spraying."
+                * any(row.get("crop_baseline_date") for row in rows.values())
             ),
             *in_twos([bar_chart(page, trial, each, comparisons) for each in shown]),
         ]

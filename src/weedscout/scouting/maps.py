@@ -17,6 +17,7 @@ from weedscout import reporting
 from weedscout.core.ground import corners_of
 from weedscout.geo.drawing import INK, UNSURVEYED_STYLE, path_of
 from weedscout.geo.tangent_plane import Floats, Plane
+from weedscout.scouting.amounts import species_group
 from weedscout.scouting.overview import Overview, Spots, round_up
 from weedscout.scouting.page import Page
 
@@ -25,6 +26,7 @@ WEED_COLOURS = LinearSegmentedColormap.from_list("", ["#fdf4f8", "#f768a1", "#ae
 """No soil or leaf has these colours."""
 GAP_COLOUR = "#e0201b"
 MOST_GAPS = 400
+MOST_SPECIES = 4
 SPARSE = 0.2
 """Spot photos cover less than this share of the ground among them, and are drawn as dots."""
 _COVER = "% of the ground"
@@ -46,6 +48,21 @@ def weed_maps(page: Page, overview: Overview, spots: Spots, plane: Plane) -> lis
         first.axes.plot(x, y, "o", ms=10, mfc="none", mec=INK, mew=1.2, zorder=6)
     caption = "The numbers are the worst spots." if overview.worst else ""
     return [first.finished(caption), *(each.finished() for each in others)]
+
+
+def species_maps(page: Page, overview: Overview, spots: Spots, plane: Plane) -> list[str]:
+    """Rows with a map of each of the commonest species."""
+    maps = []
+    for number, name in enumerate(list(overview.pieces.species())[:MOST_SPECIES], 1):
+        group, unit = species_group(name), f"weeds per {page.say.square}"
+        if overview.goes_by_cover:
+            layer = (_COVER, 100 * spots.amounts.cover(group))
+        else:
+            layer = (unit, page.say.m2 * spots.amounts.density(group))
+        drawn = _Map(page, overview, spots, plane, name, *layer, WEED_COLOURS)
+        drawn.name = f"map_species_{number}"
+        maps.append(drawn.finished())
+    return [reporting.row(*maps[at : at + 2], columns=2) for at in range(0, len(maps), 2)]
 
 
 def stand_map(page: Page, overview: Overview, spots: Spots, plane: Plane) -> str:
@@ -93,7 +110,7 @@ class _Map:
         self.squares = 0 if surveyed.area < SPARSE * surveyed.convex_hull.area else spots.cells
         """How many of the spots are drawn as squares."""
         self.axes, self.keys, self._side = reporting.new_plot(), list[Artist](), spots.side
-        self._page, self._name = page, "map_" + title.lower().replace(" ", "_")
+        self._page, self.name = page, "map_" + title.lower().replace(" ", "_")
         self.axes.set_title(title, loc="left", fontsize=11, color=INK)
         self.axes.set_axis_off()
         if self.squares and (imagery := page.imagery(overview)):
@@ -134,7 +151,7 @@ class _Map:
                 handles=self.keys, loc="outside lower center", ncols=3, frameon=False
             )
         cells = f"Squares of {self._page.say.length(self._side)}." if self.squares else ""
-        return self._page.charts.add(self._name, axes, f"{cells} {caption}".strip())
+        return self._page.charts.add(self.name, axes, f"{cells} {caption}".strip())
 
     def _draw_squares(self, middles: Floats, colours: Any, surveyed: shapely.Geometry) -> None:
         corners, outline = middles[:, None] + self._side * (corners_of(1) - 0.5), path_of(surveyed)

@@ -1,4 +1,4 @@
-"""The part of a trial's report on each species or, without any, on each type of weed."""
+"""The part of a trial's report on each type of weed, and on each species."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from weedscout import reporting
 from weedscout.notices import Notice
-from weedscout.scouting.amounts import TITLES, UNNAMED, species_group, species_of, title_of
+from weedscout.scouting.amounts import TITLES, UNNAMED, species_group, title_of
 from weedscout.scouting.analysis import Comparison
-from weedscout.scouting.measures import KINDS, is_count
+from weedscout.scouting.measures import KINDS, parts_of
 from weedscout.scouting.page import Page, sentence
 from weedscout.scouting.trial import Trial
 from weedscout.scouting.trial_page import (
@@ -17,6 +17,7 @@ from weedscout.scouting.trial_page import (
     compared,
     factor,
     head,
+    in_twos,
     label,
     letters_of,
     mean_cell,
@@ -58,12 +59,22 @@ def unnamed_notices(trial: Trial, least: float = NOTABLE) -> list[Notice]:
 
 
 def species_sections(page: Page, trial: Trial, comparisons: list[Comparison]) -> list[str]:
-    """The amount of each in every treatment on the last date, and its control."""
+    """The amount of each type and species in every treatment on the last date, and its control."""
+    kinds = {"type": ["grass", "broadleaf"], "species": [*map(species_group, trial.species)]}
+    return [
+        block
+        for what, groups in kinds.items()
+        for block in _section(page, trial, comparisons, what, groups)
+    ]
+
+
+def _section(
+    page: Page, trial: Trial, comparisons: list[Comparison], what: str, groups: list[str]
+) -> list[str]:
     day, say = trial.last_date, page.say
-    rows, what = trial.rows_on(day), "species" if trial.species else "type"
+    rows = trial.rows_on(day)
     measure = compared(rows.values())[0][0]
-    kind = measure.removeprefix("weeds_")
-    groups = [*map(species_group, trial.species)] or ["grass", "broadleaf"]
+    kind = parts_of(measure)[1]
     groups = [g for g in groups if any(row[f"{g}_{kind}"] > 0 for row in rows.values())]
     if not (shown := groups[:MOST_SHOWN]):
         return []
@@ -79,23 +90,20 @@ def species_sections(page: Page, trial: Trial, comparisons: list[Comparison]) ->
         header, caption = ["Treatment", *map(title_of, shown)], f"{title}, {day}" if day else title
         return [reporting.table(header, cells.values(), caption=caption)]
 
-    about = ["Means ± standard errors. " + SHARED_LETTER]
-    about += [sentence(each, page.wording) for each in unnamed_notices(trial, 0)] or [
-        f"Every weed has a {what}."
-    ]
+    left_out = [each for each in unnamed_notices(trial, 0) if each.kind == f"no_{what}"]
+    about = [f"Each figure is a mean ± its standard error. {SHARED_LETTER}"]
+    about += [sentence(each, page.wording) for each in left_out] or [f"Every weed has a {what}."]
     if len(groups) > len(shown):
         about.append(f"These are the {len(shown)} commonest of {len(groups)} species.")
-    text = reporting.stack(*map(reporting.text, about))
-    return [
-        reporting.heading(f"By {what}"),
-        *table(kind, head(measure, say)),
-        *table(KINDS[kind], head(KINDS[kind], say)),
-        *(table(KINDS["cover"], head(KINDS["cover"], say)) if is_count(measure) else []),
-        reporting.row(_chart(page, trial, shown, kind), text) if len(rows) <= MOST_BARS else text,
-    ]
+    parts = [*table(kind, head(measure, say))]
+    for control in dict.fromkeys((KINDS[kind], KINDS["cover"])):
+        parts += table(control, head(control, say))
+    parts += [_chart(page, trial, what, shown, kind)] if len(rows) <= MOST_BARS else []
+    parts = in_twos(parts) if len(shown) <= 2 else [*parts[:-1], *in_twos(parts[-1:])]
+    return [reporting.heading(f"By {what}"), *map(reporting.text, about), *parts]
 
 
-def _chart(page: Page, trial: Trial, groups: list[str], kind: str) -> str:
+def _chart(page: Page, trial: Trial, what: str, groups: list[str], kind: str) -> str:
     rows, total = trial.rows_on(trial.last_date), f"weeds_{kind}"
     axes = treatment_axes(head(total, page.say), list(rows), 0.25 * (len(groups) // 2 + 1))
 
@@ -110,7 +118,7 @@ def _chart(page: Page, trial: Trial, groups: list[str], kind: str) -> str:
         left = left + own
     if ((rest := means(total) - left) > 1e-9).any():
         bars.append(axes.barh(range(len(rows)), rest, 0.65, left, color="#c5ccc7"))
-        names.append("Other, or not known" if species_of(groups[0]) else TITLES["untyped"])
+        names.append("Other, or not known" if what == "species" else TITLES["untyped"])
     axes.figure.legend(
         [each[0] for each in bars],
         [*map(label, names)],
@@ -118,4 +126,4 @@ def _chart(page: Page, trial: Trial, groups: list[str], kind: str) -> str:
         ncols=2,
         frameon=False,
     )
-    return page.charts.add("species", axes, "The mean of each treatment.")
+    return page.charts.add(f"by_{what}", axes, "The mean of each treatment.")

@@ -25,9 +25,6 @@ _HEADS = {
     "weeds_cover": "Weed cover (%)",
     "control_percent": "Control by count (%)",
     "control_cover_percent": "Control by cover (%)",
-    "grass_per_m2": "Grass per {}",
-    "broadleaf_per_m2": "Broadleaf per {}",
-    "untyped_per_m2": "Type not known per {}",
     "crop_per_m2": "{crop} per {}",
     "weeds_green_cover": "Green weed cover (%)",
     "control_green_percent": "Control by green cover (%)",
@@ -38,7 +35,6 @@ _HEADS = {
     "crop_green_share": "Green share of the leaves (%)",
     "crop_green_percent": "{crop} greenness (% of the control)",
 }
-_TYPES = ("grass_per_m2", "broadleaf_per_m2", "untyped_per_m2", "crop_per_m2")
 MOST_BARS = 60
 SHARED_LETTER = "Treatments that share a letter do not clearly differ."
 
@@ -80,11 +76,11 @@ def treatment_sections(page: Page, trial: Trial, comparisons: list[Comparison]) 
     """A table for each date, and charts of the last one and of the course."""
     every = list(trial.treatments.values())
     measures, controls = compared(every)
-    types = [each for each in _TYPES if any(row[each] > 0 for row in every)]
+    crop = ["crop_per_m2"] * any(row["crop_per_m2"] > 0 for row in every)
     blocks: list[str] = [reporting.heading("Treatments")]
     for day in reversed(trial.dates):
         own = _on(day, every)
-        columns = [*measures, *_known(own, controls), *types]
+        columns = [*measures, *_known(own, controls), *crop]
         rows = [
             [row["treatment"], row["plots"], *(mean_cell(row, each, page.say) for each in columns)]
             for row in own
@@ -92,7 +88,7 @@ def treatment_sections(page: Page, trial: Trial, comparisons: list[Comparison]) 
         header = ["Treatment", "Plots", *(head(each, page.say) for each in columns)]
         caption = [day, "before spraying" * trial.is_before_spraying(day)]
         blocks.append(reporting.table(header, rows, caption=", ".join(filter(None, caption))))
-    about = "Means ± standard errors, over plots. The photos of a plot are pooled first."
+    about = "Each figure is the mean of the plots ± its standard error."
     if controls:
         about += f" Control is the reduction against {trial.control} on the same date"
         about += ", block by block" * trial.has_blocks
@@ -179,7 +175,9 @@ def _value(row: Row, column: str, say: Terms) -> str:
 def mean_cell(row: Row, column: str, say: Terms) -> str:
     """A cell with a treatment's mean and its standard error."""
     mean, error = _value(row, column, say), round(row[f"{column}_se"] * factor(column, say), 6)
-    decimals = len(mean.partition(".")[2]) or int(0 < error < 1)
+    if column.endswith("percent") and 99 < row[column] < 100:
+        mean = f"{min(row[column], 99.9):.1f}"  # 100 would say that nothing is left
+    decimals = int(0 < error < 1) if error >= 10 or "." not in mean else len(mean.partition(".")[2])
     return mean if np.isnan(error) else f"{mean} ± {error:,.{decimals}f}"
 
 
@@ -198,7 +196,7 @@ def bar_chart(page: Page, trial: Trial, column: str, comparisons: list[Compariso
     if column.startswith("control"):
         axes.set_xlim(right=104)
     about = f"{day}: means" if day else "Means"
-    about += " with their standard errors, and a dot for each plot."
+    about += " ± standard errors. Each dot is a plot."
     if letters := letters_of(comparisons, day, column):
         about += f" {SHARED_LETTER}"
     for name, own in letters.items():

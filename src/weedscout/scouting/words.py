@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from weedscout.core.sentences import listed
 from weedscout.geo.units import M2_PER_HA, Units
 from weedscout.scouting.statistics.means import Estimate
 
@@ -38,8 +39,10 @@ def called(treatment: str, initial: str = "t") -> str:
     return treatment if treatment[:1].isalpha() else f"{initial}reatment {treatment}"
 
 
-def in_a_row(parts: Sequence[str]) -> str:
+def in_a_row(parts: Sequence[str], most: int = 10) -> str:
     """Such as a, b and c."""
+    if len(parts) > most:
+        return listed(parts, most)
     return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
 
 

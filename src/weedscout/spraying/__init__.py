@@ -60,6 +60,8 @@ def prescribe(
     tank: float | None = None,
     grower: str | None = None,
     farm: str | None = None,
+    adviser: str | None = None,
+    comments: str | None = None,
 ) -> "SprayPlan":
     """Make the spray maps for all weeds, for grass and for broadleaf. Nothing is written yet.
 
@@ -105,6 +107,11 @@ def prescribe(
     if layout:
         layout.require_boundary(boundary is not None)
     order = _order(product, tank, grower, farm)
+    adviser, comments = (
+        adviser and _text("adviser", adviser),
+        comments and _text("comments", comments),
+    )
+    order = replace(order, adviser=adviser, comments=comments)
     require_geo()
     require_extra("geo", "matplotlib", "jinja2")
     from weedscout.geo import prescription

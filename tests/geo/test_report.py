@@ -13,6 +13,7 @@ import pytest
 import shapely
 from PIL import Image
 
+from tests.painted import scattered
 from weedscout import WeedscoutError
 from weedscout.batch import detect_files
 from weedscout.batch.record import read_record
@@ -142,7 +143,7 @@ def test_overlapping_photos_count_once_and_a_second_flight_is_not_added(
         )
     detect_files(tmp_path, tmp_path / "found", paint_model)
     findings = read_findings(tmp_path / "found")
-    assert len(Overview(findings.images[:2]).weeds) == 3
+    assert sum(map(len, Overview(findings.images[:2]).weeds())) == 3
     last = write_report(findings, tmp_path / "last")
     assert last.notices[0].values == {"last": "2026-05-27", "earlier": "2026-05-20"}
     assert last.figures["Weeds per m²"] == "0.54"
@@ -262,6 +263,31 @@ def test_the_stored_results_give_the_figures_of_the_survey(flown):
     assert [len(each.shapes) for each in result.placed_rows] == [4, 1]
 
 
+def test_plants_that_come_in_many_batches_give_the_same_report(
+    tmp_path, painted, geotiff, paint_model, monkeypatch
+):
+    mask = np.hstack([scattered(*[CROP, GRASS, BROADLEAF] * 9), np.zeros((352, 900), np.uint8)])
+    mask[100:300, 600:1300] = GRASS  # a mat, which patches cover
+    detect_files(geotiff(tmp_path / "a.tif", painted(mask)), tmp_path / "found", paint_model)
+    whole = make(tmp_path / "found")
+    for module in ("batches", "geopackage"):
+        monkeypatch.setattr(f"weedscout.geo.{module}.BATCH_PLANTS", 5)
+    for findings in (
+        read_findings(tmp_path / "found"),
+        Findings.of(read_record(tmp_path / "found")),
+    ):
+        *batches, patches = findings.images[0].batches
+        assert len(batches) == 6 and patches.patch.all() and patches.matted.all()
+        held = [each for each in batches[0].arrays().values() if each.ndim and each.size > 4]
+        assert sum(each.itemsize for each in held) <= 80
+    assert make(findings).html == whole.html
+
+
+def test_a_survey_is_read_in_place(flown, monkeypatch):
+    monkeypatch.setattr("weedscout.geo.plain_paths.temporary_folder", None)
+    assert len(read_survey(flown).weeds) == 10
+
+
 def test_a_result_that_was_stored_in_format_1_still_opens(flown):
     """An array that is added later must have a default."""
     stored = (
@@ -295,7 +321,7 @@ def test_a_survey_of_release_0_1_gives_a_report(tmp_path):
     shutil.copy(Path(__file__).with_name("format-1") / "survey.gpkg", tmp_path)
     (tmp_path / "summary.csv").write_text("image,width,height,crop_cover,error\n")
     findings, survey = read_findings(tmp_path), read_survey(tmp_path)
-    assert len(Overview(findings.images).weeds) == survey.weeds.counted.sum() > 0
+    assert sum(map(len, Overview(findings.images).weeds())) == survey.weeds.counted.sum() > 0
     write_report(findings, tmp_path / "out")
     assert "images of release 0.1.0" in words_of(tmp_path / "out")
 

@@ -146,8 +146,8 @@ def test_a_survey_that_records_its_images_but_no_notices_opens_whole():
     first = prescribe(survey, SprayOptions(rate=200)).notices()[0]
     assert first.kind.startswith("crop_") and "in its rows is called a weed" in str(first)
     images = read_images(path)
-    assert [len(each.plants) for each in images] == [30, 30]
-    assert repeated_flights([each.footprint for each in images]) == []
+    assert [sum((~each.patch).sum() for each in batches) for _, batches in images] == [30, 30]
+    assert repeated_flights([each for each, _ in images]) == []
     assert [(each.layer, each.image) for each in read_lines(path)] == [
         ("rows", "a.tif"),
         ("rows", "b.tif"),

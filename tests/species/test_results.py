@@ -133,8 +133,8 @@ def test_the_survey_of_a_mosaic_has_them(run, taught_file, tmp_path):
     meta, _, _, values = pyogrio.raw.read(tmp_path / "out" / "survey.gpkg", "plants")
     assert meta["fields"][-3:].tolist() == ["species", "species_confidence", "green_share"]
     assert Counter(values[-3]) == Counter(each or None for each in NAMED)
-    [image] = read_images(tmp_path / "out")
-    assert Counter(image.plants.species.tolist()) == Counter(NAMED)
+    [(_, [plants])] = read_images(tmp_path / "out")
+    assert Counter(plants.species.tolist()) == Counter(NAMED)
 
 
 def test_a_track_keeps_its_species_and_is_not_looked_at_in_every_frame(taught, looks):

@@ -52,8 +52,8 @@ def observe_tile(mosaic: Mosaic, tile: Tile, model: Segmenter) -> Arrays:
     """
     photo, blank = mosaic.read_with_blanks(tile.seen)
     # Where the mosaic's edge cuts a tile, the model must still begin in step with the others.
-    margins = (np.add(mosaic.origin, tile.seen[:2]) + HALO_PX) % PERIOD_PX
-    own, core = Window(*margins.tolist(), *photo.size), tile.inner.slices()
+    left, top = ((np.add(mosaic.origin, tile.seen[:2]) + HALO_PX) % PERIOD_PX).tolist()
+    own, core = Window(left, top, *photo.size), tile.inner.slices()
     data = np.ones(blank.shape, bool) if photo.valid is None else photo.valid
     fault = BLANK if mosaic.bands.marks_no_data else BORDER
     result, lost = {}, {fault: np.count_nonzero(blank[core])}

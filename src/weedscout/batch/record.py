@@ -1,13 +1,16 @@
 """All that a run found, in memory or in its output folder. Reports are made from it."""
 
 import json
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from weedscout.batch.outcomes import Outcome
 from weedscout.batch.result import PictureResult
@@ -19,10 +22,16 @@ from weedscout.storage import RECORDS_FOLDER
 from weedscout.storage.packing import packed, unpacked
 
 RECORD_FILE = "results.weedscout"
-"""A ZIP of `_INDEX` and, for each picture, its arrays packed."""
+"""A ZIP of `_INDEX` and, for each picture, its arrays packed: those of its plants apart."""
 FORMAT_VERSION = 1
 VIDEO = Notice("video", "video shows no fixed piece of ground, so it is left out")
 _INDEX = "index.json"
+_PER_PLANT = re.compile(r"(placed_)?plants\..*|sizes\..*|matted|placed\.places")
+_NO_PLANTS = {
+    "plants.code": np.zeros(0, np.uint8),
+    "matted": np.zeros(0, bool),
+    "placed.places": np.zeros((5, 0)),
+}
 Settings = Mapping[str, str | float]
 
 
@@ -75,14 +84,19 @@ class RecordWriter:
 
     def add(self, result: PictureResult) -> None:
         """Store a picture, which is listed when its outcome is."""
-        self._members[result.name] = f"{len(self.inputs)}.arrays"
-        with self._archive.open(self._members[result.name], "w", force_zip64=True) as member:
-            member.writelines(packed(result.arrays()))
+        member, arrays = str(len(self.inputs)), result.arrays()
+        plants = {name: arrays.pop(name) for name in list(arrays) if _PER_PLANT.fullmatch(name)}
+        for name, part in {f"{member}.arrays": arrays, f"{member}.plants": plants}.items():
+            with self._archive.open(name, "w", force_zip64=True) as file:
+                file.writelines(packed(part))
+        self._members[result.name] = member
 
     def finish(self, outcome: Outcome) -> None:
         """List an input."""
         if member := self._members.pop(outcome.input.label, None):
-            self.inputs.append({"member": member, "output": outcome.input.name})
+            self.inputs.append(
+                {"member": member, "name": outcome.input.label, "output": outcome.input.name}
+            )
         else:
             left = LeftOut.of(outcome)
             self.inputs.append(vars(left) | {"notice": to_json([left.notice])})
@@ -101,8 +115,8 @@ def record_writer(
             member.write(json.dumps(index).encode())
 
 
-def read_record(folder: Path) -> RunRecord:
-    """From a folder that `detect` wrote."""
+def read_record(folder: Path, without_plants: Container[str] = ()) -> RunRecord:
+    """From a folder that `detect` wrote. The pictures that are named come without their plants."""
     path, (originals, bands) = folder / RECORD_FILE, originals_of(folder)
     inputs, paths = list[PictureResult | LeftOut](), {}
     try:
@@ -116,7 +130,12 @@ def read_record(folder: Path) -> RunRecord:
                     taken = (each["date"], position and (position[0], position[1]))
                     inputs.append(LeftOut(each["name"], notice, *taken))
                     continue
-                inputs.append(PictureResult.from_arrays(unpacked(archive.read(each["member"]))))
+                arrays = unpacked(archive.read(f"{each['member']}.arrays"))
+                if each["name"] in without_plants:
+                    arrays |= _NO_PLANTS
+                else:
+                    arrays |= unpacked(archive.read(f"{each['member']}.plants"))
+                inputs.append(PictureResult.from_arrays(arrays))
                 if each["output"] in originals:
                     paths[inputs[-1].name] = originals[each["output"]]
         about = (index["model"], index["model_errors"], index["settings"])

@@ -1,5 +1,7 @@
 """Weeds that have grown into a mat, where they cannot be counted one by one."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +18,30 @@ LOWER_BOUND = Notice(
 )
 
 
+class Mats:
+    """The squares of a picture's ground, to which its weeds are added in any parts."""
+
+    def __init__(self, size: tuple[int, int], ground_px: float, mm_per_px: float | None) -> None:
+        side = SQUARE_MM / mm_per_px if mm_per_px else max(size) / SQUARES_WITHOUT_SCALE
+        self._size, self._ground_px, self._weed_px = size, ground_px, 0.0
+        self._covered = np.zeros(np.maximum(1, np.round(np.divide(size, side))).astype(np.int64))
+
+    def add(self, places: NDArray[np.floating], area_px: NDArray[np.number]) -> None:
+        """Take some weeds, by their (x, y) and area."""
+        np.add.at(self._covered.ravel(), self._square(places), area_px.astype(float))
+        self._weed_px += float(area_px.sum())
+
+    def hold(self, places: NDArray[np.floating]) -> NDArray[np.bool_]:
+        """Which places are in a mat, once all the weeds were added."""
+        square_px = min(self._ground_px, math.prod(self._size) / self._covered.size)
+        is_dense = self._covered.take(self._square(places)) >= MAT_COVER * square_px
+        return np.asarray(is_dense | (self._weed_px >= MAT_COVER * self._ground_px))
+
+    def _square(self, places: NDArray[np.floating]) -> NDArray[np.intp]:
+        column, row = (places * self._covered.shape / self._size).astype(np.intp).T
+        return np.asarray(np.ravel_multi_index((column, row), self._covered.shape, "clip"))
+
+
 def in_mats(
     places: NDArray[np.float64],
     area_px: NDArray[np.number],
@@ -24,13 +50,9 @@ def in_mats(
     mm_per_px: float | None,
 ) -> NDArray[np.bool_]:
     """Which of a picture's weeds, given by their (x, y) and area, are in a mat."""
-    side = SQUARE_MM / mm_per_px if mm_per_px else max(size) / SQUARES_WITHOUT_SCALE
-    squares = np.maximum(1, np.round(np.divide(size, side))).astype(np.int64)
-    column, row = (places * squares / size).astype(np.int64).T
-    square = np.unique(row * squares[0] + column, return_inverse=True)[1]
-    square_px = min(ground_px, float(np.prod(size / squares)))
-    is_dense = np.bincount(square, area_px)[square] >= MAT_COVER * square_px
-    return is_dense | (area_px.sum() >= MAT_COVER * ground_px)
+    mats = Mats(size, ground_px, mm_per_px)
+    mats.add(places, area_px)
+    return mats.hold(places)
 
 
 def is_lower_bound(matted_area: float, weed_area: float) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,33 +10,34 @@ import numpy as np
 import pyogrio
 import pyogrio.raw
 import shapely
+from numpy.typing import NDArray
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from weedscout.classes import CROP, PLANT_CODES, WEED_CODES
 from weedscout.core.plants import Plants, codes_of, rows_of
 from weedscout.errors import WeedscoutError, about
 from weedscout.geo import SURVEY_FILE
+from weedscout.geo.batches import BATCH_COLUMNS, BATCH_PLANTS, slimmed
 from weedscout.geo.coverage import by_image
 from weedscout.geo.line_layer import LineLayer
 from weedscout.geo.parts import with_parts
 from weedscout.geo.plain_paths import read_from
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.survey import (
-    POINT_LAYERS,
     SPRAY_COLUMNS,
     Columns,
     MapError,
     Missed,
     Survey,
+    keys_of,
     plants_in,
     with_own_patches,
 )
 from weedscout.geo.survey_writer import CROP_KEY, ERRORS_KEY, FORMAT_VERSION, MODEL_KEY, VERSION_KEY
-from weedscout.geo.surveyed_image import Footprint, SurveyedImage
+from weedscout.geo.surveyed_image import Footprint
 from weedscout.notices import Notice, from_json
 from weedscout.storage import is_unfinished
 
-ROWS_AT_ONCE = 200_000
 LINE_LAYERS = ("rows", "gaps")
 
 
@@ -43,7 +45,7 @@ def read_survey(folder: str | Path, *, with_crop: bool = False) -> Survey:
     """The survey in a folder that `detect` wrote, or in the GeoPackage itself."""
     with _opened(Path(folder)) as (path, stamps):
         footprints, codes = _footprints(path), PLANT_CODES if with_crop else WEED_CODES
-        plants = _plants(path, footprints, codes, ["image", *SPRAY_COLUMNS])
+        plants = Plants.concatenate([*_batches(path, footprints, codes, SPRAY_COLUMNS)])
         return Survey(
             plants[plants.is_weed] if with_crop else plants,
             _ground(path),
@@ -56,31 +58,39 @@ def read_survey(folder: str | Path, *, with_crop: bool = False) -> Survey:
         )
 
 
-def read_images(folder: str | Path) -> list[SurveyedImage]:
-    """Each image with all its plants. What a user added belongs to every image that shows it.
+def read_images(folder: str | Path) -> list[tuple[Footprint, list[Plants]]]:
+    """Each image with all its plants and patches, in `slimmed` batches that hold either kind.
 
-    Release 0.1.0 recorded only the ground of all its images together, so that is its one image.
+    What a user added belongs to every image that shows it. Release 0.1.0 recorded only the ground
+    of all its images together, so that is its one image.
     """
     with _opened(Path(folder)) as (path, _):
-        footprints = _footprints(path)
-        plants = _plants(path, footprints, PLANT_CODES)
-        if not footprints:
+        footprints = recorded = _footprints(path)
+        if not recorded:
             ground = _ground(path)
-            centre = ground.centroid.x, ground.centroid.y
-            footprints = (Footprint(SURVEY_FILE, ground, centre, "", np.nan),)
-            plants = plants[plants.counted | plants.patch].with_columns(image=0)
-    unsized = np.isnan(plants.length_cm) & ~plants.patch & (plants.radius_m > 0)
-    length_cm = np.where(unsized, 100 * np.sqrt(2) * plants.radius_m, plants.length_cm)
-    plants, images = plants.with_columns(length_cm=length_cm), []
+            footprints = (
+                Footprint(SURVEY_FILE, ground, (ground.centroid.x, ground.centroid.y), "", np.nan),
+            )
+        batches: list[list[Plants]] = [[] for _ in footprints]
+        for plants in _batches(path, recorded, PLANT_CODES, BATCH_COLUMNS):
+            if not recorded:
+                plants = plants[plants.counted | plants.patch].with_columns(image=0)
+            unsized = np.isnan(plants.length_cm) & ~plants.patch & (plants.radius_m > 0)
+            length_cm = np.where(unsized, 100 * np.sqrt(2) * plants.radius_m, plants.length_cm)
+            plants = plants.with_columns(length_cm=length_cm)
+            for own, rows in zip(batches, _shown_by(footprints, plants), strict=True):
+                own += [slimmed(plants[rows])] if len(rows) else []
+    return list(zip(with_parts(zip(footprints, batches, strict=True)), batches, strict=True))
+
+
+def _shown_by(footprints: Sequence[Footprint], plants: Plants) -> Iterator[NDArray[np.intp]]:
+    """For each image, the rows of its own plants, and of those without an image that it shows."""
     added, unlisted = np.flatnonzero(plants.image < 0), dict[str, Any]()
     for each, own in zip(footprints, by_image(plants.image, len(footprints)), strict=True):
         shown = shapely.intersects_xy(each.ground, plants.longitude[added], plants.latitude[added])
         shown &= unlisted.setdefault(each.joined or each.name, np.ones(len(added), bool))
         unlisted[each.joined or each.name] &= ~shown
-        part = plants[np.append(own, added[shown])].with_columns(image=-1)
-        whole = part[~part.patch].with_columns(counted=True)
-        images.append(SurveyedImage(plants=whole, patches=part[part.patch], **vars(each)))
-    return with_parts(images)
+        yield np.append(own, added[shown])
 
 
 def read_lines(folder: str | Path) -> list[LineLayer]:
@@ -186,18 +196,20 @@ def _footprints(path: Path) -> tuple[Footprint, ...]:
     )
 
 
-def _plants(
-    path: Path,
-    footprints: Sequence[Footprint],
-    codes: Sequence[int],
-    wanted: list[str] | None = None,
-) -> Plants:
-    """The points of some classes, with the `wanted` columns, or with all that `detect` wrote."""
-    numbers, parts = {each.name: index for index, each in enumerate(footprints)}, []
-    for layer in POINT_LAYERS:
-        for start in range(0, pyogrio.read_info(path, layer=layer)["features"], ROWS_AT_ONCE):
+def _batches(
+    path: Path, footprints: Sequence[Footprint], codes: Sequence[int], wanted: Sequence[str]
+) -> Iterator[Plants]:
+    """The points of some classes, with the `wanted` columns. The last batch holds the patches."""
+    numbers = {each.name: index for index, each in enumerate(footprints)}
+
+    def read(layer: str) -> Iterator[Plants]:
+        for start in range(0, pyogrio.read_info(path, layer=layer)["features"], BATCH_PLANTS):
             meta, _, shapes, values = pyogrio.raw.read(
-                path, layer, columns=wanted, skip_features=start, max_features=ROWS_AT_ONCE
+                path,
+                layer,
+                columns=["image", *wanted],
+                skip_features=start,
+                max_features=BATCH_PLANTS,
             )
             columns = dict(zip(meta["fields"], values, strict=True))
             kept = np.isin(codes_of(columns["class"]), codes)
@@ -205,8 +217,14 @@ def _plants(
             points = shapely.from_wkb(shapes[kept])
             columns |= {"longitude": shapely.get_x(points), "latitude": shapely.get_y(points)}
             part = plants_in(layer, columns, [numbers.get(name, -1) for name in columns["image"]])
-            parts.append(part[np.isfinite(part.longitude)])
-    return _with_patch_areas(with_own_patches(Plants.concatenate(parts)))
+            yield part[np.isfinite(part.longitude)]
+
+    patches, large = Plants.concatenate([*read("patches")]), []
+    for batch in chain(read("plants"), read("repeats")):
+        large.append(batch[batch.has_patches | np.isin(keys_of(batch), keys_of(patches))])
+        yield batch
+    edited = _with_patch_areas(with_own_patches(Plants.concatenate([*large, patches])))
+    yield edited[edited.patch]
 
 
 def _with_patch_areas(plants: Plants) -> Plants:

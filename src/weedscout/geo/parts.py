@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from weedscout.core.grouping import grouped, name_likeness
+from weedscout.core.plants import Plants
 from weedscout.geo.surveyed_image import Footprint, SurveyedImage
 from weedscout.geo.tangent_plane import Floats, Plane
 
@@ -16,27 +17,27 @@ TOUCHING_DEGREES = 1e-6
 SAME_PLACE_M = 0.01
 """Two flights place no plant as alike as this, and two files of one flight place most."""
 FEWEST_PLANTS = 3
-
-
-def with_parts(images: Sequence[SurveyedImage]) -> list[SurveyedImage]:
-    """The images, with one `flight` and one `part_of` for the files of each orthomosaic."""
-    return [
-        replace(image, flight=joined.flight, part_of=joined.part_of)
-        for image, joined in zip(images, footprints_of(images), strict=True)
-    ]
+Places = list[tuple[Floats, Floats]]
 
 
 def footprints_of(images: Iterable[SurveyedImage]) -> list[Footprint]:
-    """The footprints of `with_parts`, holding no more of the plants than their places.
+    """Those of `with_parts`. It goes through the images once, and keeps just the plants' places."""
+    return with_parts((each.footprint, [each.plants]) for each in images)
+
+
+def with_parts(images: Iterable[tuple[Footprint, Sequence[Plants]]]) -> list[Footprint]:
+    """The footprints, with one `flight` and one `part_of` for the files of each orthomosaic.
 
     Files that meet are parts of one, unless their dates or the plants in their overlap differ.
     """
     footprints: list[Footprint] = []
     places = {}
-    for index, image in enumerate(images):
-        footprints.append(image.footprint)
-        if image.is_mosaic:
-            places[index] = np.column_stack([image.plants.longitude, image.plants.latitude])
+    for index, (footprint, batches) in enumerate(images):
+        footprints.append(footprint)
+        if footprint.is_mosaic:
+            places[index] = [
+                (each.longitude, each.latitude) for each in batches if not each.patch.any()
+            ]
 
     firsts = {each.joined: index for index, each in enumerate(footprints)}
     mosaics = np.array(list(places), int)
@@ -72,7 +73,7 @@ def _date(mosaic: Footprint) -> str | None:
     return None if mosaic.flight in (mosaic.name, mosaic.part_of) else mosaic.flight
 
 
-def _are_one(one: Footprint, other: Footprint, *places: Floats) -> bool | None:
+def _are_one(one: Footprint, other: Footprint, *places: Places) -> bool | None:
     """Whether two files show one flight, or None if nothing tells."""
     from scipy.spatial import KDTree
 
@@ -81,7 +82,12 @@ def _are_one(one: Footprint, other: Footprint, *places: Floats) -> bool | None:
     overlap = one.ground & other.ground
     shared = shapely.buffer(overlap, -TOUCHING_DEGREES)
     shapely.prepare(shared)
-    fewer, more = sorted((each[shapely.contains_xy(shared, *each.T)] for each in places), key=len)
+
+    def in_overlap(batches: Places) -> Floats:
+        own = (np.transpose(each)[shapely.contains_xy(shared, *each)] for each in batches)
+        return np.concatenate([np.zeros((0, 2)), *own])
+
+    fewer, more = sorted(map(in_overlap, places), key=len)
     if len(fewer) < FEWEST_PLANTS:
         return False if 2 * overlap.area > max(one.ground.area, other.ground.area) else None
     fewer, more = (np.column_stack(Plane(*one.centre).to_metres(*each.T)) for each in (fewer, more))

@@ -1,6 +1,7 @@
 """What grows on some pieces of ground, and the means of that with their uncertainty."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -72,42 +73,45 @@ class Amounts(ArrayTable):
     def of(
         cls,
         area_m2: Floats,
-        plants: Plants,
-        owners: NDArray[np.intp],
+        batches: Iterable[tuple[Plants, NDArray[np.intp]]],
         gaps: Lines,
         gap_owners: NDArray[np.intp],
     ) -> Self:
         """From plants and gaps, and the index of the piece that each of them is on."""
-        pieces, area_cm2 = len(area_m2), np.nan_to_num(plants.cover_cm2)
-
-        def by_class(weights: NDArray[np.generic]) -> Floats:
-            cells = owners * len(NAMES) + plants.code
-            sums = np.bincount(cells, weights.astype(float), pieces * len(NAMES))
-            return sums.reshape(pieces, len(NAMES)).astype(float)
-
-        covered = by_class(area_cm2)
+        pieces = len(area_m2)
+        sums, named = np.zeros((5, pieces, len(NAMES))), np.full(pieces, None)
+        for plants, owners in batches:
+            cm2, cells = np.nan_to_num(plants.cover_cm2), owners * len(NAMES) + plants.code
+            figures = (
+                ~plants.patch,
+                plants.row > 0,
+                cm2,
+                cm2 * _green(plants),
+                cm2 * plants.matted,
+            )
+            for total, each in zip(sums, figures, strict=True):
+                total += np.bincount(cells, each, total.size).reshape(total.shape)
+            _add_named(named, plants, owners, cm2)
+        counts, in_rows, covered = sums[:3]
         ground = np.maximum(1e4 * area_m2, covered.sum(axis=1)).clip(1e-9)
+        shares, green, matted = sums[2:] / ground[:, None]
+        for piece in np.flatnonzero(named):
+            for own in named[piece].values():
+                own[1:] /= ground[piece]
         stand = [
-            by_class(plants.row > 0)[:, CROP],
+            in_rows[:, CROP],
             np.bincount(gap_owners, minlength=pieces),
             np.bincount(gap_owners, np.nan_to_num(gaps.column("missing")), pieces),
         ]
-        matted = by_class(area_cm2 * plants.matted).sum(axis=1) / ground
-        shares, green = (
-            each / ground[:, None] for each in (covered, by_class(area_cm2 * _green(plants)))
-        )
-        named = _named(plants, owners, pieces, area_cm2 / ground[owners])
-        matted = _at_least_where_dense(matted, shares)
-        return cls(
-            area_m2, by_class(~plants.patch), shares, green, named, matted, np.column_stack(stand)
-        )
+        matted = _at_least_where_dense(matted.sum(axis=1), shares)
+        return cls(area_m2, counts, shares, green, named, matted, np.column_stack(stand))
 
     @classmethod
     def of_photo(cls, image: ScoutedImage) -> Self:
         """The one entry of a photo that is not placed."""
         plants, area = image.plants, np.array([image.area_m2 or np.nan])
         owners, gap_owners = (np.zeros(len(each), np.intp) for each in (plants, image.gaps))
-        own = cls.of(area, plants, owners, image.gaps, gap_owners)
+        own = cls.of(area, [(plants, owners)], image.gaps, gap_owners)
         shares = np.array([[image.cover.get(name, 0) for name in NAMES.values()]], float)
         cover, boxes = shares[:, WEED_CODES].sum(axis=1), plants.width * plants.height
         in_mats = boxes[plants.matted].sum() / max(1, boxes[plants.is_weed].sum())
@@ -118,7 +122,7 @@ class Amounts(ArrayTable):
         green = (shares - np.bincount(plants.code, part * (1 - _green(plants)), len(NAMES))).round(
             12
         )
-        named = _named(plants, owners, 1, part)
+        _add_named(named := np.full(1, None), plants, owners, part)
         return cls(area, own.counts, shares, green, named, matted, own.stand)
 
     @property
@@ -209,21 +213,21 @@ def _green(plants: Plants) -> NDArray[np.floating]:
     return np.nan_to_num(plants.green_share, nan=1).astype(float)
 
 
-def _named(
-    plants: Plants, owners: NDArray[np.intp], pieces: int, cover: Floats
-) -> NDArray[np.object_]:
-    named, known = np.full(pieces, None), plants.has_species & plants.is_weed
+def _add_named(
+    named: NDArray[np.object_], plants: Plants, owners: NDArray[np.intp], cover: Floats
+) -> None:
+    known = plants.has_species & plants.is_weed
     weeds, cover = plants[known], cover[known]
     names, number = np.unique(weeds.likely_species, return_inverse=True)
-    shape = (pieces, max(1, len(names)), len(NAMES))
+    shape = (len(named), max(1, len(names)), len(NAMES))
     cells = np.ravel_multi_index((owners[known], number, weeds.code), shape)
     cells, cell = np.unique(cells, return_inverse=True)
     sums = [np.bincount(cell, each) for each in (~weeds.patch, cover, cover * _green(weeds))]
     for piece, name, code, own in zip(
         *np.unravel_index(cells, shape), np.transpose(sums), strict=True
     ):
-        named[piece] = (named[piece] or {}) | {(str(names[name]), int(code)): own}
-    return named
+        named[piece], key = named[piece] or {}, (str(names[name]), int(code))
+        named[piece][key] = named[piece].get(key, 0) + own
 
 
 def _at_least_where_dense(matted: Floats, shares: Floats) -> Floats:

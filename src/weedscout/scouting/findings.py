@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from weedscout.batch.record import LeftOut, RunRecord
 from weedscout.batch.result import PictureResult
 from weedscout.core.array_table import ArrayTable
-from weedscout.core.mats import in_mats
+from weedscout.core.mats import Mats
 from weedscout.core.plants import Plants
 from weedscout.errors import WeedscoutError
-from weedscout.geo.parts import with_parts
+from weedscout.geo.batches import in_batches, slimmed
+from weedscout.geo.parts import footprints_of
 from weedscout.geo.survey import like_their_weeds
 from weedscout.geo.surveyed_image import Footprint, SurveyedImage
 from weedscout.geo.tangent_plane import Floats
@@ -60,7 +61,7 @@ class Lines(ArrayTable):
 
 LINE_FIGURES = (
     *("length_px", "length_m", "plants", "doubles", "missing"),
-    *("plants_per_m", "plants_per_ha", "spacing_cv"),
+    *("plants_per_m", "plants_per_ha", "spacing_cv", "covered_share", "gap_share"),
 )
 
 
@@ -78,7 +79,9 @@ class ScoutedImage:
     smallest_weed_cm: float | None = None
     cover: Mapping[str, float] = field(default_factory=dict)
     plants: Plants = field(default_factory=Plants.of)
-    """With the patches of its large weeds, if it is placed."""
+    """Those of a photo that is not placed."""
+    batches: Sequence[Plants] = ()
+    """Those of an image that is, and the patches of its large weeds."""
     rows: Lines = field(default_factory=lambda: Lines.of({}))
     gaps: Lines = field(default_factory=lambda: Lines.of({}))
     footprint: Footprint | None = None
@@ -93,17 +96,18 @@ class ScoutedImage:
         return (self.footprint and self.footprint.part_of) or self.name
 
     @classmethod
-    def of(cls, result: PictureResult | LeftOut, placed: SurveyedImage | None = None) -> Self:
-        """`placed` is the result's own, with the orthomosaic that it is a part of."""
+    def of(cls, result: PictureResult | LeftOut, footprint: Footprint | None = None) -> Self:
+        """`footprint` is the result's own, with the orthomosaic that it is a part of."""
         if isinstance(result, LeftOut):
             return cls(result.name, result.notice, date=result.date, position=result.position)
         census, density = result.census, result.census.density
         area_m2 = density.area_m2 if density else None
-        if placed is None:
+        plants, batches = Plants.of(), []
+        if result.placed is None:
             plants = census.plants.with_columns(matted=census.matted, **census.sizes)
             rows, gaps = Lines.of(result.rows.columns), Lines.of(result.rows.gaps.columns)
         else:
-            plants = with_patches(_as_stored(placed), result.size, area_m2)
+            batches = with_mats(_as_stored(result.placed), result.size, area_m2)
             stand = {each.layer: Lines.of(each.columns, each.shapes) for each in result.placed_rows}
             rows, gaps = (stand.get(layer, Lines.of({})) for layer in ("rows", "gaps"))
         return cls(
@@ -116,40 +120,48 @@ class ScoutedImage:
             smallest_weed_cm=density.smallest_weed_cm if density else None,
             cover=census.cover,
             plants=plants,
+            batches=batches,
             rows=rows,
             gaps=gaps,
-            footprint=placed.footprint if placed else None,
+            footprint=footprint,
             thumbnail=result.thumbnail,
             corners=result.corners,
         )
 
 
-def _as_stored(placed: SurveyedImage) -> SurveyedImage:
+def _as_stored(placed: SurveyedImage) -> list[Plants]:
     """Rounded as in survey.gpkg, so that a report is the same from a folder and from memory."""
-    cells = placed.columns()
     names = ("x", "y", "longitude", "latitude", "area_cm2", "length_cm", "green_share")
-    return replace(placed, plants=placed.plants.with_columns(**{n: cells[n] for n in names}))
+    batches = []
+    for plants in in_batches(placed.plants):
+        cells = replace(placed, plants=plants).columns()
+        batches.append(slimmed(plants.with_columns(**{name: cells[name] for name in names})))
+    large = [each[np.isin(each.id, placed.patches.id)] for each in batches]
+    with_patches = like_their_weeds(Plants.concatenate([*large, slimmed(placed.patches)]))
+    return [*batches, with_patches[with_patches.patch]]
 
 
-def with_mats(plants: Plants, size: tuple[int, int], area_m2: float | None) -> Plants:
-    """The plants of an image, with the weeds that are `matted` by their classes as they are now."""
-    weeds, matted = plants.is_weed & (plants.area_px > 0), np.zeros(len(plants), bool)
-    ground_px, mm_per_px = float(size[0] * size[1]), None
-    if area_m2 and (known := plants.area_cm2 * plants.area_px > 0).any():
-        mm_per_px = 10 * float(np.sqrt(np.median(plants.area_cm2[known] / plants.area_px[known])))
+def with_mats(
+    batches: Sequence[Plants], size: tuple[int, int], area_m2: float | None
+) -> list[Plants]:
+    """The plants of an image, with the weeds that are `matted` by their classes as they are now.
+
+    Any patches come last, and are matted if their weeds are.
+    """
+    ground_px, mm_per_px, first = float(size[0] * size[1]), None, (*batches, Plants.of())[0]
+    if area_m2 and (known := first.area_cm2 * first.area_px > 0).any():
+        mm_per_px = 10 * float(np.sqrt(np.median(first.area_cm2[known] / first.area_px[known])))
         ground_px = 1e6 * area_m2 / mm_per_px**2
-    places, areas = plants.centroids[weeds], plants.area_px[weeds]
-    matted[weeds] = in_mats(places, areas, size, ground_px, mm_per_px)
-    return plants.with_columns(matted=matted)
-
-
-def with_patches(placed: SurveyedImage, size: tuple[int, int], area_m2: float | None) -> Plants:
-    """Likewise for a placed image, and then the patches of its large weeds."""
-    plants = with_mats(placed.plants, size, area_m2)
-    matted = np.isin(placed.patches.id, plants.id[plants.matted])
-    return like_their_weeds(
-        Plants.concatenate([plants, placed.patches.with_columns(matted=matted)])
-    )
+    mats, marked, large = Mats(size, ground_px, mm_per_px), [], [np.zeros(0, np.int32)]
+    weeds = [each.is_weed & (each.area_px > 0) for each in batches]
+    for plants, own in zip(batches, weeds, strict=True):
+        mats.add(plants.centroids[own], plants.area_px[own])
+    for plants, own in zip(batches, weeds, strict=True):
+        matted = np.isin(plants.id, np.concatenate(large)) & plants.patch
+        matted[own] = mats.hold(plants.centroids[own])
+        large.append(plants.id[matted & plants.has_patches])
+        marked.append(plants.with_columns(matted=matted))
+    return marked
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +181,7 @@ class Findings:
     def of(cls, record: RunRecord, originals: Originals | None = None) -> Self:
         """Without `originals`, pixels come from the record's paths."""
         own = [each.placed for each in record.inputs if isinstance(each, PictureResult)]
-        placed = {each.name: each for each in with_parts(list(filter(None, own)))}
+        placed = {each.name: each for each in footprints_of(filter(None, own))}
         images = [ScoutedImage.of(each, placed.get(each.name)) for each in record.inputs]
         sizes = {each.name: each.size for each in images}
         originals = originals or OriginalFiles(record.paths, sizes, record.bands)

@@ -57,7 +57,7 @@ def findings_in_tables(folder: Path) -> Findings:
     plants, rows, gaps = (_by_image(folder, name, photos) for name in ("plants", "rows", "gaps"))
     for name in photos:
         each, stand = images[name], {"rows": Lines.of(rows[name]), "gaps": Lines.of(gaps[name])}
-        own = with_mats(Plants.of_columns(plants[name]), each.size, each.area_m2)
+        [own] = with_mats([Plants.of_columns(plants[name])], each.size, each.area_m2)
         images[name] = replace(each, plants=own, **stand)  # type: ignore[arg-type]
     errors, sizes = "", {name: each.size for name, each in images.items()}
     with suppress(OSError, ValueError, KeyError):

@@ -1,7 +1,7 @@
 """One visit to a field: the pieces of ground that its means and its maps are made of."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from weedscout.geo.tangent_plane import Floats, Plane
 from weedscout.rows.count import CLOSED
 from weedscout.scouting.amounts import GROUPS, Amounts, species_of
 from weedscout.scouting.findings import Lines, ScoutedImage
-from weedscout.scouting.survey_area import SurveyArea
+from weedscout.scouting.survey_area import SurveyArea, places_of
 
 BLOCKS = 30
 """Placed imagery is cut into about so many squares, whose spread gives the intervals."""
@@ -35,8 +35,8 @@ class Spots(NamedTuple):
     places: Floats
     cells: int
     side: float
-    of_weed: np.ndarray
-    """For each of the overview's `weeds`, the index of its spot, or -1."""
+    of: Callable[[Plants], np.ndarray]
+    """For a batch of the overview's `weeds`, the index of each one's spot, or -1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,22 +98,25 @@ class Overview:
         """Whether there is any figure per square metre."""
         return bool(self.pieces.is_scaled.any())
 
-    @cached_property
-    def weeds(self) -> Plants:
-        """Each weed once, with the index of its image: first those of the placed imagery."""
-        parts = [self.ground.plants] if self.ground else []
-        parts += [self.images[number].plants.with_columns(image=number) for number in self.photos]
-        return Plants.concatenate([each[_are_weeds(each)] for each in parts])
+    def weeds(self) -> Iterator[Plants]:
+        """Each weed once, with the index of its image, in batches. Placed ones come first."""
+        for plants, counted in self.ground.batches if self.ground else ():
+            yield plants[counted & plants.is_weed & ~plants.patch]
+        for number in self.photos:
+            plants = self.images[number].plants
+            yield plants[plants.is_weed].with_columns(image=number)
 
     def lengths(self, group: str) -> Floats:
         """Those that are known of the weeds in one of `GROUPS`, or of a species, in cm."""
-        weeds, name = self.weeds, species_of(group)
-        own = (
-            weeds.has_species & (weeds.likely_species == name)
-            if name
-            else np.isin(weeds.code, GROUPS[group])
-        )
-        return weeds.length_cm[own & (weeds.length_cm > 0)]
+        name, lengths = species_of(group), [np.zeros(0)]
+        for weeds in self.weeds():
+            own = (
+                weeds.has_species & (weeds.likely_species == name)
+                if name
+                else np.isin(weeds.code, GROUPS[group])
+            )
+            lengths.append(weeds.length_cm[own & (weeds.length_cm > 0)])
+        return np.concatenate(lengths)
 
     @cached_property
     def rows(self) -> Lines:
@@ -152,25 +155,24 @@ class Overview:
     def spots_of(self, side: float) -> Spots | None:
         """With cells of some size."""
         parts, places, cells = [], [np.zeros((0, 2))], 0
-        of_weed = np.full(len(self.weeds), -1)
         if ground := self.ground:
             amounts, middles, owners = ground.squares(side)
             shown = amounts.area_m2 >= SLIVER * np.quantile(amounts.area_m2, 0.9)
             parts, places, cells = [amounts[shown]], [middles[shown]], int(shown.sum())
-            own = owners[_are_weeds(ground.plants)]
             numbers = np.append(np.where(shown, np.cumsum(shown) - 1, -1), -1)
-            of_weed[: len(own)] = numbers[own]
         points, spot_of = 0, np.full(len(self.images), -1)
         for number, amounts in self.photos.items():
             if self.plane and (position := self.images[number].position):
                 spot_of[number], points = cells + points, points + 1
                 parts.append(amounts)
                 places.append(np.reshape(self.plane.to_metres(*position), (1, 2)))
-        of_weed = np.maximum(of_weed, spot_of[self.weeds.image])
+
+        def of(weeds: Plants) -> np.ndarray:
+            is_placed = len(weeds) and self.images[weeds.image[0]].footprint
+            return numbers[owners(places_of(weeds))] if is_placed else spot_of[weeds.image]
+
         return (
-            Spots(Amounts.join(parts), np.concatenate(places), cells, side, of_weed)
-            if parts
-            else None
+            Spots(Amounts.join(parts), np.concatenate(places), cells, side, of) if parts else None
         )
 
     @cached_property
@@ -201,7 +203,3 @@ def round_up(length: float) -> float:
     """To 1, 2 or 5 times a power of ten."""
     power = 10.0 ** math.floor(math.log10(length))
     return next(step * power for step in (1, 2, 5, 10) if step * power >= length)
-
-
-def _are_weeds(plants: Plants) -> np.ndarray:
-    return plants.is_weed & ~plants.patch

@@ -1,8 +1,9 @@
 """The ground that placed images show together, on which each plant counts once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress, starmap
 
 import numpy as np
 import shapely
@@ -14,6 +15,13 @@ from weedscout.geo.polygons import polygons_of
 from weedscout.geo.tangent_plane import Floats, Plane
 from weedscout.scouting.amounts import Amounts
 from weedscout.scouting.findings import Lines, ScoutedImage
+
+Owners = Callable[[Floats], NDArray[np.intp]]
+"""From rows of longitude and latitude to the index of the piece of ground there, or -1."""
+
+
+Batch = tuple[Plants, NDArray[np.bool_]]
+"""Plants and patches with the index of their image, and which of them count."""
 
 
 class SurveyArea:
@@ -31,20 +39,21 @@ class SurveyArea:
             owned = coverage.owns(index, places[:, 0], places[:, 1])
             return owned if boundary is None else owned & shapely.intersects_xy(boundary, places)
 
-        plants, gaps, rows = [], [], []
+        self.batches, boxes, gaps, rows = list[Batch](), [], [], []
         for index, number in enumerate(placed):
             image = images[number]
-            own = image.plants[counted(index, places_of(image.plants))]
-            plants.append(own.with_columns(image=number))
+            for plants in image.batches:
+                if (own := counted(index, places := places_of(plants))).any():
+                    boxes.append([places[own].min(axis=0), places[own].max(axis=0)])
+                    self.batches.append((plants.with_columns(image=number), own))
             gaps.append(image.gaps[counted(index, image.gaps.middle)])
             share = coverage.shares(index, image.rows.shape)
             if boundary is not None:
                 inside = shapely.intersection(image.rows.shape, boundary)
                 share *= shapely.length(inside) / shapely.length(image.rows.shape)
             rows.append(replace(image.rows, share=share)[share > 0])
-        self.plants = Plants.concatenate(plants)
         self.gaps, self.rows = Lines.join(gaps), Lines.join(rows)
-        self.places, self._gap_places = map(self.metres, (places_of(self.plants), self.gaps.middle))
+        self._gap_places, self._boxes = self.gaps.middle, np.reshape(boxes, (-1, 2, 2))
         surveyed = coverage.ground() if boundary is None else coverage.ground() & boundary
         self.surveyed = shapely.MultiPolygon(list(polygons_of(self.shape(surveyed))))
         shapely.prepare(self.surveyed)
@@ -59,25 +68,26 @@ class SurveyArea:
 
     def total(self) -> Amounts:
         """One entry for all of it."""
-        owners = (np.zeros(len(each), np.intp) for each in (self.plants, self.gaps))
-        return self._amounts(np.array([self.surveyed.area]), *owners)
+        area = np.array([self.surveyed.area])
+        return self._amounts(area, lambda places: np.zeros(len(places), np.intp), self.batches)
 
     def within(self, outline: shapely.Geometry) -> Amounts:
         """One entry for the surveyed part of a WGS84 outline."""
-        shape = self.shape(outline)
+        shape, (low, high) = self.shape(outline), np.reshape(outline.bounds, (2, 2))
         shapely.prepare(shape)
 
         def owners(places: Floats) -> NDArray[np.intp]:
-            (west, south, east, north), (x, y) = shape.bounds, places.T
-            inside = (west <= x) & (x <= east) & (south <= y) & (y <= north)
-            inside[inside] = shapely.contains_xy(shape, places[inside])
+            x, y = places.T
+            inside = (low[0] <= x) & (x <= high[0]) & (low[1] <= y) & (y <= high[1])
+            inside[inside] = shapely.contains_xy(shape, self.metres(places[inside]))
             return np.where(inside, 0, -1)
 
-        area = np.array([(shape & self.surveyed).area])
-        return self._amounts(area, owners(self.places), owners(self._gap_places))
+        meets = (self._boxes[:, 0] <= high) & (low <= self._boxes[:, 1])
+        near = compress(self.batches, meets.all(axis=1))
+        return self._amounts(np.array([(shape & self.surveyed).area]), owners, near)
 
-    def squares(self, side: float) -> tuple[Amounts, Floats, NDArray[np.intp]]:
-        """The squares of a grid that hold surveyed ground, their middles, and each plant's."""
+    def squares(self, side: float) -> tuple[Amounts, Floats, Owners]:
+        """The squares of a grid that hold surveyed ground, their middles, and each place's."""
         west, south, east, north = self.surveyed.bounds
         # A hair of ground beyond a whole number of squares makes no new one.
         shape = [max(1, math.ceil(each / side - 0.01)) for each in (east - west, north - south)]
@@ -91,18 +101,19 @@ class SurveyArea:
         numbers = np.where(areas > 0, np.cumsum(areas > 0) - 1, -1)
 
         def owners(places: Floats) -> NDArray[np.intp]:
-            cells = ((places - (west, south)) // side).astype(int)
+            cells = ((self.metres(places) - (west, south)) // side).astype(int)
             return np.asarray(numbers[np.ravel_multi_index(tuple(cells.T), shape, mode="clip")])
 
-        own = owners(self.places)
-        amounts = self._amounts(areas[areas > 0], own, owners(self._gap_places))
-        return amounts, corners[areas > 0] + side / 2, own
+        amounts = self._amounts(areas[areas > 0], owners, self.batches)
+        return amounts, corners[areas > 0] + side / 2, owners
 
-    def _amounts(
-        self, areas: Floats, owners: NDArray[np.intp], gap_owners: NDArray[np.intp]
-    ) -> Amounts:
-        on, gap_on = owners >= 0, gap_owners >= 0
-        return Amounts.of(areas, self.plants[on], owners[on], self.gaps[gap_on], gap_owners[gap_on])
+    def _amounts(self, areas: Floats, owners: Owners, batches: Iterable[Batch]) -> Amounts:
+        def owned(plants: Plants, counted: NDArray[np.bool_]) -> tuple[Plants, NDArray[np.intp]]:
+            own = owners(places_of(plants)[counted])
+            return plants[np.flatnonzero(counted)[own >= 0]], own[own >= 0]
+
+        own = owners(self._gap_places)
+        return Amounts.of(areas, starmap(owned, batches), self.gaps[own >= 0], own[own >= 0])
 
 
 def places_of(plants: Plants) -> Floats:

@@ -61,7 +61,11 @@ class Trial:
         self.species = Amounts.join([e.amounts for e in self.assessments if e.amounts]).species()
         self.parts = (*map(species_group, self.species), *UNNAMED)
         """The groups that add up to all the weeds: each species, and each type's other weeds."""
-        self.has_colour = any(np.isfinite(each.plants.green_share).any() for each in images)
+        self.has_colour = any(
+            np.isfinite(plants.green_share).any()
+            for each in images
+            for plants in (each.plants, *each.batches)
+        )
         self._measures = (
             *measures_of(*GROUPS, *self.parts),
             "gap_share",

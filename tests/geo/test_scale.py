@@ -88,12 +88,21 @@ def test_a_phone_photo_gets_its_scale_from_the_height(tmp_path, dotted, geotagge
     assert no_lens.density is None and "--focal-length" in no_lens.note
 
 
-def test_the_width_runs_from_left_to_right_in_any_company(tmp_path, dotted, paint_model):
+def test_the_long_side_fits_photos_either_way_round_and_a_width_does_not(
+    tmp_path, dotted, paint_model
+):
     for name, size in zip("abc", [(400, 250), (250, 400), (250, 400)], strict=True):
         saved(tmp_path / f"{name}.png", dotted(size=size))
-    outcomes = detect_files(tmp_path, tmp_path / "out", paint_model, photo_width=0.8).outcomes
-    assert [each.density.area_m2 for each in outcomes] == pytest.approx([0.4, 1.024, 1.024])
-    assert [bool(each.note) for each in outcomes] == [False, True, True]
+    with pytest.raises(WeedscoutError, match=r"b\.png, are upright.*long_side"):
+        detect_files(tmp_path, tmp_path / "out", paint_model, photo_width=0.8)
+    outcomes = detect_files(tmp_path, tmp_path / "out", paint_model, long_side=0.8).outcomes
+    assert [(each.density.area_m2, each.note) for each in outcomes] == [(0.4, None)] * 3
+
+
+def test_the_width_of_upright_photos_runs_from_left_to_right(tmp_path, dotted, paint_model):
+    photo = saved(tmp_path / "a.png", dotted(size=(250, 400)))
+    (outcome,) = detect_files(photo, tmp_path / "out", paint_model, photo_width=0.8).outcomes
+    assert outcome.density.area_m2 == 1.024 and "--long-side" in outcome.note
 
 
 def test_leaves_that_reach_in_over_the_edge_are_no_plants_of_the_photo():
@@ -123,6 +132,8 @@ def test_ground_without_data_is_not_part_of_the_area(tmp_path, dotted, paint_mod
     [
         (["--photo-width", 0], "--photo-width must lie between"),
         (["--photo-width", 1, "--row-spacing", 0.75], "not both"),
+        (["--long-side", 1, "--photo-width", 1], "--long-side, not both"),
+        (["--long-side", 1, "--row-spacing", 0.75], "--long-side or --row-spacing"),
         (["--photo-width", 2], "--smallest-weed 8"),
     ],
 )

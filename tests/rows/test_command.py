@@ -50,6 +50,7 @@ def test_a_photo_without_gps_gets_its_stand_from_the_row_spacing(run, plot, tmp_
     out = tmp_path / "out"
     result = run("detect", plot, "--row-spacing", 0.76, "--crop", crop, "-o", out)
     assert result.status == 0 and "Stand: 2 rows" in result.out
+    assert "a hectare" in result.out and "crop plants" not in result.out
     rows, plants = table(out / "rows.csv"), table(out / "plants.csv")
     assert table(out / "summary.csv")[0]["rows"] == "2"
     counts = [(row["row"], row["plants"], row["gaps"]) for row in rows]
@@ -69,6 +70,7 @@ def test_a_photo_without_gps_gets_its_stand_from_the_row_spacing(run, plot, tmp_
         ([(2, 90, 1, 5.0, 70_000.0), (2, 4, 0, 2.0, 30_000.0)], "4.7 plants a metre, 66,000 a"),
         ([(1, 90, 1, 5.0, None), (2, 4, 0, 2.0, 200_000.0)], "1 gap, 4.7 plants a metre. See"),
         ([(7, 0, 0, None, None)], "7 rows, with no separate crop plants"),
+        ([(7, 3, 2, None, None, 0.93, 0.9)], "7 rows, 93% covered by plants too close to count, 2"),
     ],
 )
 def test_the_stand_of_a_run_goes_by_the_length_of_its_rows(capsys, tmp_path, stands, line):
@@ -135,6 +137,23 @@ def test_the_rows_and_gaps_of_a_mosaic_are_in_the_survey(run, tmp_path):
     assert gaps["row"].tolist() == [1] and gaps["length_m"] == pytest.approx(0.75, abs=0.002)
     assert shapely.distance(stretches[0], lines[0]) < 1e-7
     assert Counter(np.nan_to_num(layer("plants")[0]["row"])) == {0: 8, 1: 20, 2: 25}
+
+
+def test_a_mosaic_of_hedges_gets_no_stand_in_any_table(run, tmp_path):
+    mask = np.zeros((600, 800), np.uint8)
+    for top in range(20, 590, 90):
+        mask[top : top + 30, 20:780] = BROADLEAF
+    mask[290:320, 300:400] = 0
+    write_mosaic(tmp_path / "soy.tif", paint(mask), 0.004)
+    result = run("detect", tmp_path / "soy.tif", "--crop", "soy", "-o", tmp_path / "out")
+    assert "98% covered" in result.out and "1 gap" in result.out
+    assert "a hectare" not in result.out and "crop plants" not in result.out
+    [summary], rows = (table(tmp_path / "out" / name) for name in ("summary.csv", "rows.csv"))
+    assert summary["crop_per_m2"] == "" and "grown together" in summary["note"]
+    assert [(row["plants"], row["plants_per_ha"]) for row in rows] == [("", "")] * 7
+    meta, _, _, values = pyogrio.raw.read(tmp_path / "out/survey.gpkg", layer="rows")
+    covered = values[list(meta["fields"]).index("covered_share")]
+    assert covered == pytest.approx([1, 1, 1, 660 / 760, 1, 1, 1], abs=0.005)
 
 
 def test_rows_teach_a_model_that_then_needs_none(run, tmp_path):

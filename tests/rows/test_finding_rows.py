@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.sown_field import BROADLEAF
 from weedscout.core.tiling import cut_tiles
 from weedscout.rows.find import rows_in_mosaic
 
@@ -63,6 +64,22 @@ def test_rows_turn_at_a_headland(field):
     start, end = assert_found(drawn, 15 + 6).rows.ends.transpose(1, 0, 2)
     runs_down = abs(end - start).argmax(axis=1) == 1
     assert runs_down.sum() == 15 and start[runs_down, 1].min() > 480
+
+
+def test_thin_rows_are_found_between_full_ones(field):
+    drawn = field((1400, 700))
+    for number, x in enumerate(range(70, 1400, 90)):
+        ys = range(20, 700, 160 if number % 3 == 1 else 24)
+        drawn.sow([(x, y) for y in ys], radius=9, looks=BROADLEAF)
+    assert len(drawn.scatter(40).scene("rows").rows) == 15
+
+
+@pytest.mark.parametrize("scale", [0.3, 0.5, 1, 2])
+def test_a_few_plants_of_maize_among_weeds_give_the_same_rows_at_any_scale(field, scale):
+    drawn = field((round(600 * scale),) * 2)
+    places = [(x, 520) for x in (70, 150, 270, 370, 560)] + [(30, 230), (110, 232), (570, 228)]
+    drawn.sow(scale * np.array(places), radius=26 * scale, jitter=3 * scale)
+    assert drawn.scatter(60, radius=8 * scale).scene().rows["plants"].tolist() == [3, 5]
 
 
 def test_a_row_goes_on_beyond_a_long_gap(field):

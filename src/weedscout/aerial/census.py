@@ -1,7 +1,7 @@
 """The plants of a picture that count, and their figures per square metre."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from weedscout.core.mats import LOWER_BOUND, in_mats, is_lower_bound
 from weedscout.core.plants import Plants, rows_of
 from weedscout.geo.tangent_plane import Floats
 from weedscout.notices import Notice
+from weedscout.rows.tables import Stand
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,16 @@ class Density:
     """What a scale adds to a picture's row of summary.csv, under the names of its columns."""
 
     area_m2: float
-    crop_per_m2: float
+    crop_per_m2: float | None
+    """None where the crop has grown together."""
     weeds_per_m2: float
     smallest_weed_cm: float
     scale: str
     """Where the scale comes from."""
+
+    def given(self, stand: Stand) -> Self:
+        """Without the crop's density, unless its plants stand apart."""
+        return self if stand.is_counted else replace(self, crop_per_m2=None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from weedscout.aerial.quadrat import quadrat_scale
+from weedscout.aerial.resolution import ResolutionLimit
 from weedscout.aerial.scale import GroundScale
 from weedscout.aerial.viewpoint import Viewpoint
 from weedscout.classes import Rgb
@@ -16,7 +17,7 @@ from weedscout.classify.evidence import Evidence
 from weedscout.classify.observer import Observer
 from weedscout.classify.scene import Scene
 from weedscout.classify.settings import Calibration
-from weedscout.core.grid import resize_rgb
+from weedscout.core.grid import resize_codes, resize_rgb
 from weedscout.core.observation import Observation
 from weedscout.core.photo import Photo, Unjudged
 from weedscout.core.runs import Runs
@@ -24,12 +25,10 @@ from weedscout.errors import PhotoError, about
 from weedscout.images.bands import BandNames
 from weedscout.images.read import photo_size, read_photo
 from weedscout.notices import Notice, from_json, to_json
-from weedscout.rows.find import CLEAR
+from weedscout.rows.scale import SLANTED, spacing_px
+from weedscout.segment.blur import coarseness
 from weedscout.storage.cache import Arrays
 
-NO_ROWS_FOR_SCALE = Notice(
-    "no_scale", "{option.row_spacing} gave no scale, as it shows no two clear rows side by side"
-)
 NEAR_ENOUGH = 0.1
 """A photo is not read again for a working scale within this share of the first."""
 
@@ -136,7 +135,7 @@ def observe_photo(
 
     if view.camera is not None and view.ground is not None:
         seen = observe(read(view.scale), view.scale)
-        return replace(seen, scale=view.ground.without_gaps(seen.photo), remarks=view.notices)
+        return _scaled(seen, view.ground, limit, view.notices)
 
     photo = read(None)
     quadrat, doubts = quadrat_scale(photo)
@@ -144,30 +143,42 @@ def observe_photo(
     remarks = doubts if quadrat else (*view.notices, *doubts)
     if scale is None:
         first = observe(photo, None)
-        if (scale := _scale_by_rows(first.evidence, row_spacing)) is None:
-            return replace(first, remarks=(*remarks, NO_ROWS_FOR_SCALE) if row_spacing else remarks)
+        if not row_spacing:
+            return replace(first, remarks=remarks)
+        by_rows = SLANTED if view.is_slanted else _scale_by_rows(first.evidence, row_spacing)
+        if isinstance(by_rows, Notice):
+            return replace(first, remarks=(*remarks, by_rows))
+        scale = by_rows
 
     working = limit.scale_for(model.info, size, scale.middle_mm_per_px)
     if first is not None and abs(model.info.scale_for(size) / working - 1) < NEAR_ENOUGH:
         seen = first
     else:
         seen = observe(read(working, photo), working)
-        if scale.source == "row spacing":
-            scale = _scale_by_rows(seen.evidence, row_spacing) or scale
-    smallest = limit.kept_at(scale.middle_mm_per_px)
-    if smallest > limit.smallest_weed_cm:
-        text = "it is too coarse to show weeds under {cm:g} cm"
-        remarks = (*remarks, Notice("coarse_scale", text, cm=smallest))
-    scale = replace(scale.without_gaps(seen.photo), smallest_weed_cm=smallest)
-    return replace(seen, scale=scale, remarks=remarks)
+    return _scaled(seen, scale, limit, remarks)
+
+
+def _scaled(
+    seen: ObservedPhoto, scale: GroundScale, limit: ResolutionLimit, remarks: tuple[Notice, ...]
+) -> ObservedPhoto:
+    """With the area that was surveyed, and the smallest weed that it shows."""
+    photo, grid = seen.photo, seen.evidence.grid
+    valid = None if photo.valid is None else resize_codes(photo.valid, grid)
+    factor, mm_per_px = coarseness(resize_rgb(photo.rgb, grid), valid), scale.middle_mm_per_px
+    # The blur was measured in the pixels of the working grid.
+    smallest, doubts = limit.kept_in(
+        mm_per_px, factor * photo.size[0] / grid[0] if factor > 1 else 1
+    )
+    scale = replace(scale.without_gaps(photo), smallest_weed_cm=smallest)
+    return replace(seen, scale=scale, remarks=(*remarks, *doubts))
 
 
 def _blank(size: tuple[int, int]) -> Rgb:
     return np.broadcast_to(np.uint8(0), (size[1], size[0], 3))
 
 
-def _scale_by_rows(evidence: Evidence, row_spacing: float | None) -> GroundScale | None:
-    lines = evidence.lines
-    if not (row_spacing and lines.evidence >= CLEAR and lines.spacing):
-        return None
-    return GroundScale.from_above("row spacing", evidence.size, 1000 * row_spacing / lines.spacing)
+def _scale_by_rows(evidence: Evidence, row_spacing: float) -> GroundScale | Notice:
+    apart = spacing_px(evidence.lines, evidence.plants, evidence.size)
+    if isinstance(apart, Notice):
+        return apart
+    return GroundScale.from_above("row spacing", evidence.size, 1000 * row_spacing / apart)

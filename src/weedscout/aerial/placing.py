@@ -23,10 +23,16 @@ class Placing:
     """Metres from the field up to the take-off point, which drones measure their height from."""
     photo_width: float | None = None
     """Metres of ground from the left edge to the right, in a photo that is not placed."""
+    long_side: float | None = None
+    """The same along its longer side, whichever way round it is stored."""
 
     def __post_init__(self) -> None:
         require_between("{option.height}", self.height, 0.1, 1000, "m")
         require_between("{option.photo_width}", self.photo_width, 0.05, 500, "m")
+        require_between("{option.long_side}", self.long_side, 0.05, 500, "m")
+        if self.photo_width and self.long_side:
+            text = "give {option.photo_width} or {option.long_side}, not both"
+            raise WeedscoutError(Notice("two_scales", text))
         require_between("{option.take_off}", self.take_off, -1000, 1000, "m")
         require_between("{option.pitch}", self.pitch, -90, 0, "degrees (-90 is straight down)")
         require_between(

@@ -8,11 +8,10 @@ from weedscout.errors import PhotoError, about, require_between
 from weedscout.notices import Notice
 from weedscout.segment.segmenter import WorkingScale
 
-LEAST_PX, AMPLE_PX = 10, 20
-"""The length from which most weeds are found, and that beyond which hardly more are.
-
-Measured by benchmarks/weed_size.py; docs/accuracy.md has the curve.
-"""
+PROMISED_PX = 10
+"""The length in sharp pixels from which most weeds are found. benchmarks/weed_size.py shows it."""
+AMPLE_PX = 20
+"""Beyond this length, hardly more are."""
 LARGEST_CM = 30
 
 
@@ -28,7 +27,7 @@ class ResolutionLimit:
     @property
     def coarsest_mm_per_px(self) -> float:
         """The limit of the imagery that can keep it."""
-        return 10 * self.smallest_weed_cm / LEAST_PX
+        return 10 * self.smallest_weed_cm / PROMISED_PX
 
     def working_mm_per_px(self, models_own: float | None) -> float:
         """The resolution at which finer imagery is read; 0 if the model knows of no scale."""
@@ -46,7 +45,19 @@ class ResolutionLimit:
         """The length in cm from which imagery of some resolution shows weeds: this one, or more."""
         if round(mm_per_px, 1) <= self.coarsest_mm_per_px:
             return self.smallest_weed_cm
-        return math.ceil(round(mm_per_px, 1) * LEAST_PX / 10)
+        return math.ceil(round(mm_per_px, 1) * PROMISED_PX / 10)
+
+    def kept_in(self, mm_per_px: float, coarseness: float) -> tuple[float, tuple[Notice, ...]]:
+        """The same for imagery that may be blurred, with a warning if it is more."""
+        smallest = self.kept_at(mm_per_px * coarseness)
+        if smallest == self.smallest_weed_cm:
+            return smallest, ()
+        if smallest == self.kept_at(mm_per_px):
+            text = "it is too coarse to show weeds under {cm:g} cm"
+            return smallest, (Notice("coarse_scale", text, cm=smallest),)
+        text = "it is too blurred to show weeds under {cm:g} cm"
+        remedy = "check the focus, take a shorter exposure, and do not enlarge the picture"
+        return smallest, (Notice("blurred", text, remedy, cm=smallest),)
 
     def require_fine_enough(self, path: Path, mm_per_px: float) -> None:
         """Refuse imagery in which finding no weeds would mean nothing."""

@@ -25,12 +25,16 @@ if TYPE_CHECKING:
     from weedscout.geo.surveyed_image import SurveyedImage
 
 MOST_HEIGHT_DISAGREEMENT_M = 10.0
+_MOST_TILT_DEGREES = 12
+_LEVEL_DEGREES = 1
+"""Some drones record a pitch of 0 whatever the camera does."""
 UNDATED = "undated"
 NO_GPS = Notice("no_gps", "no GPS position is recorded")
 VOID_FIX = Notice("void_fix", "its GPS fix is marked void")
 TALLER_THAN_WIDE = Notice(
     "taller_than_wide",
     "it is taller than wide, so {option.photo_width} was taken as its shorter side",
+    "if you measured the longer side, give {option.long_side}",
 )
 
 
@@ -50,6 +54,8 @@ class Viewpoint:
     """The day on which it was taken, which tells flights apart."""
     ground: GroundScale | None = None
     """Its scale, as far as that is known before its pixels are read."""
+    is_slanted: bool = False
+    """Whether it is known not to look straight down."""
 
     def place(self, name: str, scene: Scene) -> "SurveyedImage | None":
         """The plants on the ground. Ground seen too coarsely does not count as surveyed."""
@@ -78,17 +84,21 @@ def find_viewpoint(
     """Read a photo's metadata. A photo that is known to be too coarse is refused."""
     path, placing = Path(path), placing or Placing()
     tag = read_geotag(path)
-    view = Viewpoint(position=tag.position, limit=limit, date=tag.date)
-    if not (tag.has_place or placing.height or placing.photo_width):
+    pitch = tag.pitch if placing.pitch is None else placing.pitch
+    is_slanted = pitch is not None and _LEVEL_DEGREES < abs(pitch) < 90 - _MOST_TILT_DEGREES
+    view = Viewpoint(position=tag.position, limit=limit, date=tag.date, is_slanted=is_slanted)
+    span = placing.photo_width or placing.long_side
+    if not (tag.has_place or placing.height or span):
         unplaced = None if placing == Placing() else NO_GPS
         return replace(view, notices=_not_placed(unusable_sidecar(path) or unplaced))
     doubts = [_doubt_of_height(path, tag, placing), VOID_FIX if tag.void_fix else None]
     size = photo_size(path)
     camera, missing = find_camera(tag, size, placing)
-    if placing.photo_width and missing:
-        across = _scale_by_width(tag, size, placing.photo_width)
+    if span and missing:
+        is_upright = size[1] > size[0]
+        across = _scale_by_span(tag, size, span, axis=int(is_upright and not placing.photo_width))
         limit.require_fine_enough(path, across.middle_mm_per_px)
-        view = replace(view, notices=(TALLER_THAN_WIDE,) if size[1] > size[0] else ())
+        view = replace(view, notices=(TALLER_THAN_WIDE,) * bool(is_upright and placing.photo_width))
         return replace(view, ground=across)
     notices = _not_placed(*missing) if tag.has_place else _not_placed(unusable_sidecar(path))
     if camera is None:
@@ -113,20 +123,21 @@ def find_viewpoint(
             notices = _because("doubtful_place", "placed, but {causes: and }", *doubts)
             view = replace(view, camera=camera, scale=scale, ground=ground("geotag"))
             return replace(view, notices=notices)
-    pitch = tag.pitch if placing.pitch is None else placing.pitch
     # Whoever gives a height and no pitch held the camera level over the ground.
     looks_down = bool(placing.height) if pitch is None else is_steep(pitch)
     return replace(view, notices=notices, ground=ground("height") if looks_down else None)
 
 
-def _scale_by_width(tag: Geotag, size: tuple[int, int], width_m: float) -> GroundScale:
-    """Of a photo from straight above that is so wide through its middle."""
+def _scale_by_span(tag: Geotag, size: tuple[int, int], metres: float, axis: int) -> GroundScale:
+    """Of a photo from straight above that is so wide (axis 0) or so high through its middle."""
     focal_px = tag.lens.focal_px
     lens = tag.lens.intrinsics(size, focal_px, tag.orientation) if focal_px else None
-    span = np.ptp(lens.to_rays([(0, size[1] / 2), (size[0], size[1] / 2)])[:, 0]) if lens else 0
+    edges = np.full((2, 2), size) / 2
+    edges[:, axis] = 0, size[axis]
+    span = np.ptp(lens.to_rays(edges)[:, axis]) if lens else 0
     if not span > 0:
-        return GroundScale.from_above("photo width", size, 1000 * width_m / size[0])
-    transform = GroundTransform.of(np.diag([width_m, width_m, span]), lens)
+        return GroundScale.from_above("photo width", size, 1000 * metres / size[axis])
+    transform = GroundTransform.of(np.diag([metres, metres, span]), lens)
     return GroundScale.of("photo width", transform, transform.fine_part(size, np.inf))
 
 

@@ -39,6 +39,7 @@ def detect_files(
     smallest_weed_cm: float = ResolutionLimit.smallest_weed_cm,
     crop: Crop = "maize",
     photo_width: float | None = None,
+    long_side: float | None = None,
     row_spacing: float | None = None,
     bands: BandNames | None = None,
     exports: Sequence[Export] = (),
@@ -61,6 +62,8 @@ def detect_files(
     placing = placing or Placing()
     if photo_width is not None:
         placing = replace(placing, photo_width=photo_width)
+    if long_side is not None:
+        placing = replace(placing, long_side=long_side)
     require_one_scale(placing, row_spacing)
     bands, sowing = parse_bands(bands), Sowing(crop, row_spacing)
     root, model = Path(output), model or load_model()
@@ -122,7 +125,7 @@ def require_exports(exports: Sequence[str]) -> None:
 
 def require_one_scale(placing: Placing, row_spacing: float | None) -> None:
     """Refuse two scales for the same photos."""
-    if placing.photo_width and row_spacing:
-        raise WeedscoutError(
-            Notice("two_scales", "give {option.photo_width} or {option.row_spacing}, not both")
-        )
+    if (placing.photo_width or placing.long_side) and row_spacing:
+        given = "{option.photo_width}" if placing.photo_width else "{option.long_side}"
+        text = "give " + given + " or {option.row_spacing}, not both"
+        raise WeedscoutError(Notice("two_scales", text))

@@ -47,7 +47,8 @@ class Outcome:
         census = result.census
         figures = (result.size, census.counts, census.cover, result.notices, None)
         stand = result.rows.overall()
-        return cls(source, *figures, stand, census.density, result.date, result.position)
+        density = census.density and census.density.given(stand)
+        return cls(source, *figures, stand, density, result.date, result.position)
 
     @classmethod
     def failed(cls, task: Task, error: WeedscoutError) -> Self:

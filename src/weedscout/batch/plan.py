@@ -9,13 +9,13 @@ from typing import Literal
 from weedscout.aerial.geotiff import is_orthomosaic
 from weedscout.aerial.placing import Placing
 from weedscout.aerial.resolution import ResolutionLimit
-from weedscout.aerial.viewpoint import Viewpoint, find_viewpoint
+from weedscout.aerial.viewpoint import TALLER_THAN_WIDE, Viewpoint, find_viewpoint
 from weedscout.core.progress import Progress
 from weedscout.errors import PhotoError, WeedscoutError, cause_of
 from weedscout.images.find import Input, find_inputs
 from weedscout.images.video import VIDEO_SUFFIXES, Stream, label_of, live_source
 from weedscout.models import Model
-from weedscout.notices import COMMAND
+from weedscout.notices import COMMAND, Notice
 from weedscout.storage import RECORDS_FOLDER
 
 Kind = Literal["photo", "mosaic", "video", "refused"]
@@ -89,6 +89,8 @@ def plan_tasks(
         tasks.append(_task(each, model, placing, limit))
         if len(inputs) >= 1000:
             progress("Reading headers", done, len(inputs))
+    if placing.photo_width:
+        _require_one_way_round(tasks)
     taken = {each.name.casefold() for each in inputs}
     for source in dict.fromkeys(each for each in live.values() if each is not None):
         label, name = label_of(source), f"camera-{source}" if isinstance(source, int) else "stream"
@@ -98,6 +100,20 @@ def plan_tasks(
         place = Path(label.rpartition("://")[2])
         tasks.append(Task(Input(place, label, name), "video", live=source))
     return tasks
+
+
+def _require_one_way_round(tasks: list[Task]) -> None:
+    """A phone that points down stores some photos on their side, so one width cannot fit all."""
+    scaled = [
+        each for each in tasks if each.view.ground and each.view.ground.source == "photo width"
+    ]
+    upright = [each for each in scaled if TALLER_THAN_WIDE in each.view.notices]
+    if 0 < len(upright) < len(scaled):
+        text = (
+            "{option.photo_width} cannot fit all the photos, as some, such as {name}, are upright"
+        )
+        remedy = "give the ground along their longer side with {option.long_side}"
+        raise WeedscoutError(Notice("both_ways_round", text, remedy, name=upright[0].input.label))
 
 
 def _task(source: Input, model: Model, placing: Placing, limit: ResolutionLimit) -> Task:

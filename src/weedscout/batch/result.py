@@ -69,8 +69,10 @@ class PictureResult:
 
             placed_rows = place_rows(name, rows, view.camera.locate)
             corners = np.column_stack(view.camera.locate(*corners_of(scene.size).T))
-        notices = (*scene.notices, *notices, *census.notices)
+        notices = (*scene.notices, *notices, *census.notices, *rows.notices)
         taken, placed = (view.date, view.position), view.place(name, scene)
+        if placed and scale:
+            placed = replace(placed, smallest_weed_cm=scale.smallest_weed_cm)
         return cls(
             name, scene.size, census, rows, notices, *taken, placed, placed_rows, corners=corners
         )
@@ -88,7 +90,7 @@ class PictureResult:
             scene.size,
             census,
             scene.rows,
-            (*scene.notices, *seen.notices, *place.notices, *census.notices),
+            (*scene.notices, *seen.notices, *place.notices, *census.notices, *scene.rows.notices),
             scene.date(name),
             placed.centre if placed else None,
             placed,

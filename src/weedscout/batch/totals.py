@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from weedscout.batch.outcomes import Outcome
 from weedscout.classes import CODES
-from weedscout.rows.tables import Stand
+from weedscout.rows.tables import MOSTLY_MERGED, Stand
 
 if TYPE_CHECKING:
     from weedscout.geo.line_layer import LineLayer
@@ -23,7 +23,7 @@ class Total(NamedTuple):
     """By area if all have a scale, and else the mean of the inputs."""
     area_m2: float
     """Of those that have a scale, which the two densities are for."""
-    crop_per_m2: float
+    crop_per_m2: float | None
     weeds_per_m2: float
     stand: Stand
 
@@ -55,16 +55,29 @@ def total_of(outcomes: Sequence[Outcome]) -> Total:
     cover = {name: fmean([each.cover[name] for each in parts], weights) for name in counts}
     crop = sum(each.counts["crop"] for each in scaled)
     weeds = sum(sum(each.counts.values()) for each in scaled) - crop
-    stands = [each.stand for each in parts if each.stand]
-    stand = Stand(
+    stand, area = _together([each.stand for each in parts if each.stand]), sum(areas)
+    is_counted = all(each.density and each.density.crop_per_m2 is not None for each in scaled)
+    crop_per_m2 = crop / (area or 1) if is_counted else None
+    return Total(counts, cover, area, crop_per_m2, weeds / (area or 1), stand)
+
+
+def _together(stands: list[Stand]) -> Stand:
+    def mean(figure: str) -> float | None:
+        known = [(getattr(each, figure), each.rows) for each in stands if each.rows]
+        known = [each for each in known if each[0] is not None]
+        return fmean(*zip(*known, strict=True)) if known else None
+
+    merged = mean("merged_share") or 0.0
+    counted = stands if merged <= MOSTLY_MERGED else []
+    return Stand(
         sum(each.rows for each in stands),
         sum(each.plants for each in stands),
         sum(each.gaps for each in stands),
-        _along_rows(stands, "plants_per_m"),
-        _along_rows(stands, "plants_per_ha"),
+        _along_rows(counted, "plants_per_m"),
+        _along_rows(counted, "plants_per_ha"),
+        mean("covered_share"),
+        merged,
     )
-    area = sum(areas)
-    return Total(counts, cover, area, crop / (area or 1), weeds / (area or 1), stand)
 
 
 def _share(outcome: Outcome, share: "Share", rows: int) -> Outcome:

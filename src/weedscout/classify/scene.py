@@ -1,7 +1,7 @@
 """The classed plants of one photo, with their pixels, rows and overlay."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,8 +24,9 @@ from weedscout.interop import notebook
 from weedscout.interop.detections import detections
 from weedscout.interop.frames import data_frame
 from weedscout.notices import PYTHON, Notice
-from weedscout.rows.count import ToMetres, count_stand, scale_from
+from weedscout.rows.count import ToMetres, count_stand
 from weedscout.rows.lines import NO_LINES, RowLines, Size
+from weedscout.rows.scale import spacing_px
 from weedscout.rows.tables import Rows
 
 if TYPE_CHECKING:
@@ -137,15 +138,22 @@ class Scene:
         return self.stand()
 
     def stand(self, row_spacing: float | None = None, to_metres: ToMetres | None = None) -> Rows:
-        """The rows measured in metres too, given their spacing or a way from pixels to metres."""
+        """The rows measured in metres too, given their spacing or a way from pixels to metres.
+
+        The spacing gives no metres if the rows are uneven, doubtful or seen at a slant.
+        """
 
         def is_surveyed(places: NDArray[np.float64]) -> NDArray[np.bool_]:
             grid = np.array(self.grid)
             column, row = (places * grid / self.size).astype(int).clip(0, grid - 1).T
-            return self.grid_mask[row, column] != NO_DATA
+            is_inside = ((places >= 0) & (places <= self.size)).all(axis=1)
+            return is_inside & (self.grid_mask[row, column] != NO_DATA)
 
-        scale = to_metres or scale_from(self.lines.sown(self.plants), row_spacing)
-        return count_stand(self.lines, self.plants, scale, is_surveyed)
+        if row_spacing and not to_metres:
+            apart = spacing_px(self.lines, self.plants, self.size)
+            if not isinstance(apart, Notice):
+                to_metres = partial(np.multiply, row_spacing / apart)
+        return count_stand(self.lines, self.plants, to_metres, is_surveyed)
 
     def overlay(self, longest: int = LONGEST_SIDE) -> Rgb:
         """The photo, at most 2048 px long, with its plants coloured, its rows and a legend."""

@@ -24,6 +24,7 @@ from weedscout.cli.placing import (
     FocalLength,
     Heading,
     Height,
+    LongSide,
     PhotoWidth,
     Pitch,
     SmallestWeed,
@@ -82,6 +83,7 @@ def detect(
         str | None,
         typer.Option(metavar="ADDRESS", help="Run photos and tiles on this Dask scheduler."),
     ] = None,
+    long_side: LongSide = None,
     photo_width: PhotoWidth = None,
     height: Height = None,
     take_off: TakeOff = None,
@@ -102,7 +104,7 @@ def detect(
     no_recording: robot.NoRecording = False,
 ) -> None:
     """Find the plants in photos, orthomosaics and video, and call each crop or weed."""
-    placing = placing_from(height, heading, pitch, focal_length, take_off, photo_width)
+    placing = placing_from(height, heading, pitch, focal_length, take_off, photo_width, long_side)
     boom = robot.boom_of(nozzles, boom_width, boom_distance, boom_offset, latency, spray_margin)
     capture = robot.capture_of(frame_size, frame_rate, stall_after, no_recording)
     announce = robot.Announcer(json_lines)

@@ -34,8 +34,12 @@ Pitch = Annotated[float | None, _option("DEGREES", "The camera's tilt: -90 is st
 FocalLength = Annotated[
     float | None, _option("MM", "The 35 mm equivalent focal length, with any zoom.")
 ]
+LongSide = Annotated[
+    float | None,
+    _option("METRES", "The ground along the longer side of a photo taken from straight above."),
+]
 PhotoWidth = Annotated[
-    float | None, _option("METRES", "The width of the ground in a photo taken from straight above.")
+    float | None, _option("METRES", "The same from its left edge to its right, as for a robot.")
 ]
 SMALLEST_WEED = typer.Option(
     metavar="CM",
@@ -52,9 +56,10 @@ def placing_from(
     focal_length: float | None,
     take_off: float | None,
     photo_width: float | None = None,
+    long_side: float | None = None,
 ) -> Placing:
     """The library's form of the options."""
     bearing: Any = heading and heading.lower()
     with suppress(TypeError, ValueError):
         bearing = float(bearing)
-    return Placing(height, bearing, pitch, focal_length, take_off, photo_width)
+    return Placing(height, bearing, pitch, focal_length, take_off, photo_width, long_side)

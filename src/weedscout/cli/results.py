@@ -12,7 +12,7 @@ from weedscout.batch import Outcome, RunReport
 from weedscout.batch.totals import Total, total_of
 from weedscout.cli.common import complain, err, tell_of_earlier
 from weedscout.core.sentences import counted, listed
-from weedscout.rows.tables import Stand
+from weedscout.rows.tables import MOSTLY_MERGED, Stand
 
 MOST_ROWS = 12
 LONGEST_LABEL = 30
@@ -60,7 +60,10 @@ def print_report(report: RunReport, output: Path, console: Console) -> None:
 
 def _density(total: Total, scaled: int, inputs: int) -> list[str]:
     """A line on the plants per square metre, if any input has a scale."""
-    plants = f"{total.weeds_per_m2:,.2f} weeds and {total.crop_per_m2:,.2f} crop plants"
+    plants = f"{total.weeds_per_m2:,.2f} weeds"
+    # The rows give the better figure for the crop, and two would contradict each other.
+    if total.crop_per_m2 is not None and not total.stand.plants_per_ha:
+        plants += f" and {total.crop_per_m2:,.2f} crop plants"
     which = "" if scaled == inputs else f" in the {scaled} with a scale"
     return [f"Per m²: {plants}, on {total.area_m2:,.2f} m²{which}."] if scaled else []
 
@@ -70,9 +73,11 @@ def _stand(stand: Stand) -> list[str]:
     if not stand.rows:
         return []
     rows = counted(stand.rows, "row")
-    if not stand.plants:
-        return [f"Stand: {rows}, with no separate crop plants to count."]
     parts = [rows, counted(stand.plants, "plant"), counted(stand.gaps, "gap")]
+    if not stand.plants or stand.merged_share > MOSTLY_MERGED:
+        if stand.covered_share is None:
+            return [f"Stand: {rows}, with no separate crop plants to count."]
+        parts[1] = f"{stand.covered_share:.0%} covered by plants too close to count"
     if stand.plants_per_m:
         parts.append(f"{stand.plants_per_m:.1f} plants a metre")
     if stand.plants_per_ha:

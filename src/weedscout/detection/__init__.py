@@ -42,6 +42,7 @@ def detect(
     sensitivity: float = DEFAULT_SENSITIVITY,
     smallest_weed: float = ResolutionLimit.smallest_weed_cm,
     photo_width: float | None = None,
+    long_side: float | None = None,
     row_spacing: float | None = None,
     height: float | None = None,
     take_off: float | None = None,
@@ -68,6 +69,7 @@ def detect(
         sensitivity: A plant is a weed if its probability of being the crop is lower than this.
         smallest_weed: The length in cm of the smallest weeds that matter.
         photo_width: The metres of ground from a photo's left edge to its right.
+        long_side: The metres of ground along a photo's longer side, whichever way round it is.
         row_spacing: The metres between the crop's rows, which give photos a scale.
         height: The camera's metres above the ground, in place of what the photos record.
         take_off: How many metres above the field the drone took off.
@@ -86,7 +88,8 @@ def detect(
     numbers: dict[str, Any] = {
         name: _number(name, value)
         for name, value in (
-            camera | {"photo_width": photo_width, "row_spacing": row_spacing}
+            camera
+            | {"photo_width": photo_width, "long_side": long_side, "row_spacing": row_spacing}
         ).items()
         if value is not None
     }

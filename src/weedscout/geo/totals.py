@@ -50,14 +50,16 @@ def shares_of(
     again, visits = set(repeated_flights(footprints)), defaultdict(list)
     for flight, each in zip(flight_names(footprints), footprints, strict=True):
         visits[flight if flight in again else None].append(each)
-    layers, open_rows = {}, defaultdict[str, dict[int, str]](dict)
+    layers, open_rows = {}, defaultdict[str, dict[int, tuple[str, float]]](dict)
     whole = {each.name: each.joined or each.name for each in footprints}
     for part in lines:
         layers[part.layer, part.image] = part
         if part.layer == "rows":
             is_open = np.isfinite(part.columns["plants"])
-            numbers = part.columns["row"][is_open].tolist()
-            open_rows[whole[part.image]] |= dict.fromkeys(numbers, part.image)
+            numbers, counts = (part.columns[each][is_open].tolist() for each in ("row", "plants"))
+            open_rows[whole[part.image]] |= {
+                int(row): (part.image, count) for row, count in zip(numbers, counts, strict=True)
+            }
 
     places, grounds, rows = dict[str, tuple[Coverage, int]](), {}, 0
     for visit in visits.values():
@@ -66,7 +68,7 @@ def shares_of(
         places |= {each.name: (coverage, index) for index, each in enumerate(visit)}
         rows += _count_rows(visit, coverage, [layers.get(("rows", each.name)) for each in visit])
 
-    shares, in_rows = {}, Counter[str]()
+    shares, seen, counted = {}, Counter[tuple[str, int]](), Counter[tuple[str, int]]()
     for image in images:
         coverage, index = places[image.name]
         plants = Plants.concatenate([image.plants, image.patches])
@@ -74,9 +76,9 @@ def shares_of(
         own, area = plants[owned & ~plants.patch], np.nan_to_num(plants.cover_cm2)
         kept, every = (np.bincount(plants.code, each, len(NAMES)) for each in (area * owned, area))
         overall = kept.sum() / every.sum() if every.any() else 1.0
-        sown = np.bincount(own.row[~own.is_weed])
-        for number, name in open_rows[whole[image.name]].items():
-            in_rows[name] += int(sown[int(number)]) if number < len(sown) else 0
+        for tally, each in ((seen, image.plants), (counted, own)):
+            sown = np.bincount(each.row[~each.is_weed]).tolist()
+            tally.update({(whole[image.name], row): count for row, count in enumerate(sown)})
         gaps = layers.get(("gaps", image.name))
         middles = shapely.get_coordinates(shapely.centroid(gaps.shapes if gaps else []))
         shares[image.name] = Share(
@@ -85,7 +87,14 @@ def shares_of(
             np.divide(kept, every, out=np.full(len(NAMES), overall), where=every > 0),
             int(coverage.owns(index, *middles.T).sum()),
         )
-    return {name: replace(each, in_rows=in_rows[name]) for name, each in shares.items()}, rows
+    # A row's count may exceed its entries, as a very large one is taken for two plants.
+    in_rows = defaultdict[str, float](float)
+    for picture, listed in open_rows.items():
+        for row, (name, count) in listed.items():
+            in_rows[name] += count * counted[picture, row] / max(1, seen[picture, row])
+    return {
+        name: replace(each, in_rows=round(in_rows[name])) for name, each in shares.items()
+    }, rows
 
 
 def _count_rows(

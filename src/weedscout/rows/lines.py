@@ -93,19 +93,28 @@ class RowLines:
 
     def place_of(self, row: NDArray[np.integer], along: Floats) -> Floats:
         """The (x, y) so far along some rows. Beyond its ends a row runs straight on."""
-        marks = self._marks
-        span = 2 * marks.along.max()
-        wanted = row * span + along.clip(0, span / 2)
-        mark = np.searchsorted(marks.row * span + marks.along, wanted, side="right") - 1
+        marks, mark = self._marks, self._mark_at(row, along)
         return marks.places[mark] + marks.direction[mark] * (along - marks.along[mark])[:, None]
 
-    def sown(self, plants: Plants) -> Self:
-        """To measure between: without lines that hold no crop, as weeds may line up by chance."""
-        kept = np.isin(self.number, plants.row[~plants.is_weed])
-        if kept.all() or not kept.any():
-            return self
-        number = np.unique(self.number[kept], return_inverse=True)[1].astype(np.int32) + 1
-        return replace(self, corners=self.corners[kept], number=number)
+    def direction_at(self, row: NDArray[np.integer], along: Floats) -> Floats:
+        """The unit vectors along some rows at such places."""
+        return self._marks.direction[self._mark_at(row, along)]
+
+    def _mark_at(self, row: NDArray[np.integer], along: Floats) -> NDArray[np.intp]:
+        marks = self._marks
+        span = 2 * marks.along.max() + 1
+        wanted = row * span + along.clip(0, span / 2)
+        return np.searchsorted(marks.row * span + marks.along, wanted, side="right") - 1
+
+    def with_crop(self, plants: Plants) -> tuple[Self, NDArray[np.int32]]:
+        """Without lines that hold no crop, as weeds line up too; and each plant's row in those."""
+        is_sown = np.bincount(plants.row, ~plants.is_weed, len(self) + 1) > 0
+        is_sown[0] = False
+        if is_sown[1:].all():
+            return self, plants.row
+        number, kept = np.cumsum(is_sown, dtype=np.int32) * is_sown, is_sown[self.number]
+        lines = replace(self, corners=self.corners[kept], number=number[self.number[kept]])
+        return lines, number[plants.row]
 
     def spacing_at(self, places: Floats) -> Floats:
         """The `spacing`, or more where a slanted photo's rows draw apart. There must be one."""
@@ -113,6 +122,11 @@ class RowLines:
         middle = spots.mean(axis=0)
         growth = np.linalg.lstsq(spots - middle, apart - apart.mean(), rcond=0.1)[0]
         return np.asarray(np.maximum(self.spacing or 0, apart.mean() + (places - middle) @ growth))
+
+    @property
+    def distances(self) -> Floats:
+        """From a sample of spots on the rows to the next row on either side."""
+        return np.asarray((apart := self._beside[1])[np.isfinite(apart)])
 
     @cached_property
     def _beside(self) -> tuple[Floats, Floats]:
@@ -132,9 +146,8 @@ class RowLines:
     @cached_property
     def spacing(self) -> float | None:
         """The usual distance between neighbouring rows, in pixels: of twins, the narrow one."""
-        if len(self) < 2 or not (apart := self._beside[1]).size:
+        if len(self) < 2 or not len(apart := np.sort(self.distances)):
             return None
-        apart = np.sort(apart[np.isfinite(apart)])
         return float(np.median(apart[apart < 1.25 * apart[int(0.4 * len(apart))]]))
 
     @property

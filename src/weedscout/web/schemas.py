@@ -140,6 +140,8 @@ class Stand(BaseModel):
     gaps: int
     plants_per_m: float | None = Field(description="Null without a scale.")
     plants_per_ha: float | None
+    covered_share: float | None = Field(description="Of the rows' length, under the crop's leaves.")
+    merged_share: float = Field(description="Of the rows, whose plants are too close to count.")
 
 
 class PhotoRows(BaseModel):

@@ -14,6 +14,7 @@ _NAMES = {
     "min_confidence": "“Least confidence”",
     "isoxml_version": "“ISOXML version”",
     "photo_width": "the photo's width on the ground",
+    "long_side": "a length with the Scale tool",
     "plots": "a plot list",
     "sampled": "“Estimate between spot photos”",
     "smallest_weed_cm": "“Smallest weed”",

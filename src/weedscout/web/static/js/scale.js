@@ -64,6 +64,9 @@ async function setWidths(photos, widthOf) {
   await refresh();
 }
 
-export function describeDensity({ area_m2, crop_per_m2, weeds_per_m2, scale }) {
-  return `${figure(area_m2)} m², by ${SOURCES[scale]}: ${figure(weeds_per_m2)} weeds and ${figure(crop_per_m2)} crop plants a m².`;
+/** Where the rows give the crop's stand, that is its one figure. */
+export function describeDensity({ area_m2, crop_per_m2, weeds_per_m2, scale }, stand) {
+  const hasCrop = crop_per_m2 !== null && !stand?.plants_per_ha;
+  const crop = hasCrop ? ` and ${figure(crop_per_m2)} crop plants` : "";
+  return `${figure(area_m2)} m², by ${SOURCES[scale]}: ${figure(weeds_per_m2)} weeds${crop} a m².`;
 }

@@ -11,7 +11,7 @@ from weedscout.classes import CROP, WEED
 from weedscout.classify.encoder import BUNDLED_ENCODER, load_encoder
 from weedscout.classify.identify import SMALLEST_PX, embed, large_enough
 from weedscout.classify.large_encoder import LARGE_ENCODER, EncoderUnavailableError
-from weedscout.classify.look_alikes import Embeddings
+from weedscout.classify.look_alikes import Embeddings, Indices
 from weedscout.classify.species import FEWEST_EXAMPLES, LONGEST_NAME, MOST_SPECIES, Species
 from weedscout.core.observation import Observation
 from weedscout.core.progress import Progress, silent
@@ -39,6 +39,31 @@ class Kind(NamedTuple):
     code: int
 
 
+class SpeciesEncoder(NamedTuple):
+    """The network that tells species apart, and why it is not the one that was asked for."""
+
+    name: str
+    network: Network
+    notices: tuple[Notice, ...] = ()
+
+    def fit(
+        self, kinds: Sequence[tuple[str, int]], embedding: Embeddings, kind: Indices
+    ) -> Species:
+        """As `Species.fit`, from this encoder's embeddings."""
+        return Species.fit(self.name, kinds, embedding, kind, _TRUST[self.name])
+
+
+def species_encoder(choice: EncoderChoice, device: str, threads: int | None) -> SpeciesEncoder:
+    """The `large` one is downloaded once. Where that fails, the `bundled` one serves."""
+    name = LARGE_ENCODER if choice == "large" else BUNDLED_ENCODER
+    try:
+        return SpeciesEncoder(name, load_encoder(name, device, threads))
+    except EncoderUnavailableError as error:
+        text = "species are learnt with the bundled encoder, which names fewer plants: {cause}"
+        notice = Notice("small_encoder", text, cause=error.notice)
+        return species_encoder("bundled", device, threads)._replace(notices=(notice,))
+
+
 class TaughtSpecies(NamedTuple):
     """The model, and what its user must be told."""
 
@@ -64,15 +89,9 @@ def teach_species(
         raise ModelError(Notice("unknown_encoder", text, given=str(encoder)))
     if not (kinds := kinds_in(examples)):
         return TaughtSpecies(model)
-    model, notices = teachable(model), []
-    device, threads = model.network.device, model.network.threads
-    name = LARGE_ENCODER if encoder == "large" else BUNDLED_ENCODER
-    try:
-        network = load_encoder(name, device, threads)
-    except EncoderUnavailableError as error:
-        text = "the species were learnt with the bundled encoder, which names fewer plants: {cause}"
-        notices.append(Notice("small_encoder", text, cause=error.notice))
-        name, network = BUNDLED_ENCODER, load_encoder(BUNDLED_ENCODER, device, threads)
+    model = teachable(model)
+    chosen = species_encoder(encoder, model.network.device, model.network.threads)
+    network, notices = chosen.network, list(chosen.notices)
 
     found = _embeddings(model, examples, kinds, network, np.random.default_rng(seed), progress)
     learnt = [kind for kind in kinds if len(found[kind]) >= FEWEST_EXAMPLES]
@@ -84,7 +103,7 @@ def teach_species(
         return TaughtSpecies(model, tuple(notices[-1:]))
     index = np.arange(len(learnt)).repeat([len(found[kind]) for kind in learnt])
     embedding = np.concatenate([found[kind] for kind in learnt])
-    species = Species.fit(name, learnt, embedding, index, _TRUST[name])
+    species = chosen.fit(learnt, embedding, index)
     known = set(map(name_key, species.names))
     earlier = model.classifier.species.names if model.classifier.species else ()
     if lost := [each for each in earlier if name_key(each) not in known]:

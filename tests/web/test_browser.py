@@ -76,7 +76,7 @@ def test_adding_photos_by_dialog_folder_and_drop(serve, open_page, photos, run, 
     button(page, "Undo").click()
     expect(page.locator(".photo-card table")).to_have_count(2)
 
-    page.get_by_role("radio", name="None").check()
+    page.get_by_label("Crop", exact=True).select_option("None")
     expect(page.locator(".stat b").first).to_have_text("0")
     step(page, "Download")
     words = {
@@ -178,7 +178,7 @@ def test_reviewing_teaching_and_downloading(
 
     step(page, "Review")
     expect(page.locator(".plant-card").first).to_be_focused()
-    first = project.summaries.least_certain(1)[0]
+    first = project.summaries.to_review(1)[0]
     with saved(page, "/marks"):
         page.keyboard.press("c")
     assert labels_of(project, first["photo"])[tuple(first["point"][::-1])] == CROP
@@ -330,7 +330,7 @@ def test_a_flight_is_placed_photos_are_scaled_and_a_trial_is_reported(
     page.get_by_label("Also for the 2 other photos").check()
     button(page, "Set the scale").click()
     expect(page.locator(".density")).to_contain_text("by the length that you gave")
-    area = project.results.get(3).census.density.area_m2
+    area = project.results.get(3).figures.density.area_m2
     assert area == pytest.approx(np.prod(size) * 0.0015**2, rel=0.02)
 
     drop(page, {"Layout.CSV": b"image;plot\nplot-1;1\n"})
@@ -347,7 +347,7 @@ def test_a_flight_is_placed_photos_are_scaled_and_a_trial_is_reported(
         untreated, _ = csv.DictReader(
             archive.read("treatments.csv").decode("utf-8-sig").splitlines()
         )
-    density = project.results.get(1).census.density.weeds_per_m2
+    density = project.results.get(1).figures.density.weeds_per_m2
     assert float(untreated["weeds_per_m2"]) == pytest.approx(density, rel=0.001)
 
 
@@ -359,7 +359,7 @@ def test_correcting_a_vast_orthomosaic(serve, open_page, vast):
     expect(page.locator(".selection")).to_contain_text("Zoom in")
     expect(button(page, "Confirm what is in view")).to_be_disabled()
 
-    plant = vast.summaries.least_certain(1)[0]
+    plant = vast.summaries.to_review(1)[0]
     page.keyboard.press("n")
     expect(page.locator(".selection")).to_contain_text("Selected")
     with saved(page, "/marks"):
@@ -402,7 +402,7 @@ def test_review_leaves_the_work_of_another_tab_alone(served, open_page, project)
         return result.table.code[found - 1] if found else 0
 
     page = open_page(served(project), "review")
-    first, *rest = project.summaries.least_certain(24)
+    first, *rest = project.summaries.to_review(24)
     other = next(each for each in rest if each["photo"] == first["photo"])
     code = GRASS if other["class"] == "weed" else WEED
     card = page.locator(".plant-card").first

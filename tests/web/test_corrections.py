@@ -20,7 +20,17 @@ from weedscout.core.observation import Observation
 from weedscout.core.photo import Photo
 from weedscout.core.runs import Runs
 from weedscout.core.tiling import Window
-from weedscout.project.corrections import Complete, Cut, PlantMark, Stroke, decode, encode
+from weedscout.images.overlay import encode_overlay
+from weedscout.project.corrections import (
+    Complete,
+    Cut,
+    Join,
+    PlantMark,
+    SpeciesMark,
+    Stroke,
+    decode,
+    encode,
+)
 from weedscout.project.layer import Layer
 from weedscout.project.photos import PhotoRecord
 from weedscout.project.prediction import PhotoPrediction
@@ -42,7 +52,8 @@ def seen(*boxes, size=SIZE, grid=SIZE, numbers=None, stems=None):
 def result_of(observation, *corrections, sensitivity=0.5):
     evidence, runs = Evidence.of(observation)
     observed = ObservedPhoto(observation.photo, runs, evidence)
-    prediction = PhotoPrediction(observed, classify(evidence, Classifier()), Path(), Viewpoint())
+    decision, preview = classify(evidence, Classifier()), encode_overlay(observation.photo.rgb)
+    prediction = PhotoPrediction(observed, decision, Path(), Viewpoint(), preview)
     record = PhotoRecord(1, "a.jpg", "a.jpg", prediction.size, None, 0, False, Placing())
     stored = [decode(*encode(each)) for each in corrections]
     return Result(record, Layer(prediction).then(stored), sensitivity)
@@ -226,6 +237,8 @@ def test_any_run_of_corrections_leaves_a_sound_table(seed):
         code, line = int(rng.integers(5)), rng.uniform(-20, 170, (3, 2)).tolist()
         choices = [Stroke(code, line, rng.uniform(0.2, 12)), Cut(line)]
         choices += [PlantMark(code, result.pixels(each)) for each in result.table.id[:2]]
+        pieces = [result.pixels(each) for each in result.table.id[-2:]]
+        choices += [Join(Runs.join(pieces)), *(SpeciesMark("a", code, each) for each in pieces)]
         choices.append(Complete(Window(*rng.integers(0, 90, 4).tolist())))
         corrections.append(choices[rng.integers(len(choices))])
         result = Result(result.record, result.layer.then(corrections[-1:]), 0.5)

@@ -73,14 +73,14 @@ def test_a_pick_from_an_outdated_view_is_refused_whole(project, largest):
     assert project.history.corrections(1) == []
 
 
-def test_review_gives_the_least_certain_unchecked_plants_of_all_photos(project):
-    plants = project.summaries.least_certain(60)
+def test_review_gives_the_to_review_unchecked_plants_of_all_photos(project):
+    plants = project.summaries.to_review(60)
     confidences = [plant["confidence"] for plant in plants]
     assert confidences == sorted(confidences)
     assert len({plant["photo"] for plant in plants}) > 1
     project.edit.mark(plants[0]["photo"], [Pick(*plants[0]["point"])], SOIL)
-    assert project.summaries.least_certain(59) != plants[:59]
-    assert [each["point"] for each in project.summaries.least_certain(59)] == [
+    assert project.summaries.to_review(59) != plants[:59]
+    assert [each["point"] for each in project.summaries.to_review(59)] == [
         each["point"] for each in plants[1:]
     ]
 
@@ -286,7 +286,7 @@ def test_nothing_of_the_demo_mixes_into_real_work(project, photos, mark_some, tm
     assert spray_settings(project.store).margin == 2
     exports.write_summary(project, tmp_path / "summary.csv")
     assert (tmp_path / "summary.csv").read_text().count(".jpg") == 1
-    assert {each["photo"] for each in project.summaries.least_certain()} == {real.id}
+    assert {each["photo"] for each in project.summaries.to_review()} == {real.id}
     with pytest.raises(ProjectError, match="So far: 0 and 0"):
         teach(project)
 

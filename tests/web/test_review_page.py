@@ -10,7 +10,7 @@ from weedscout.project import Pick
 def test_cards_follow_what_is_corrected_elsewhere(served, open_page, project_of, photos):
     project = project_of(photos[0])
     project.summaries.up_to_date()
-    first, second, *_ = project.summaries.least_certain()
+    first, second, *_ = project.summaries.to_review()
     page = open_page(served(project), "review")
     cards = page.locator(".plant-card")
     cards.first.get_by_role("link", name="Photo").click()

@@ -65,11 +65,15 @@ class MosaicScene:
     @cached_property
     def rows(self) -> Rows:
         """The crop rows and their gaps, measured on the ground."""
+        return self.stand()
+
+    def stand(self, usual: float | None = None) -> Rows:
+        """The same, by the `usual` spacing of a whole field if these are only some of its rows."""
         place, outline = self.observed.mosaic.georeference, self.observed.outline
         to_metres = place.to_metres(self.size)
         shapely.prepare(outline)
         return count_stand(
-            self.lines, self.plants, to_metres, partial(shapely.contains_xy, outline)
+            self.lines, self.plants, to_metres, partial(shapely.contains_xy, outline), usual
         )
 
     def strokes(self) -> tuple[list[Floats], list[Floats]]:

@@ -52,6 +52,20 @@ def group_look_alikes(embedding: Embeddings, count: int) -> tuple[Indices, Indic
     return np.argsort(order)[np.searchsorted(present, group)], ranked[first[order]]
 
 
+def most_alike(embedding: Embeddings, among: Embeddings, count: int) -> tuple[Indices, Embeddings]:
+    """For each plant, so many of some others, the most alike first, and their cosines with it."""
+    found, others = [], among.astype(np.float32).T
+    for at in range(0, len(embedding), _AT_ONCE):
+        likeness = embedding[at : at + _AT_ONCE].astype(np.float32) @ others
+        rows, ranks = np.arange(len(likeness)), []
+        for _ in range(min(count, len(among))):
+            ranks.append((best := likeness.argmax(axis=1), likeness[rows, best]))
+            likeness[rows, best] = -np.inf
+        found.append([np.column_stack(each) for each in zip(*ranks, strict=True)])
+    nearest, likeness = (np.concatenate(each) for each in zip(*found, strict=True))
+    return nearest, likeness
+
+
 def unit(rows: Embeddings) -> Embeddings:
     """Each row scaled to a length of 1."""
     return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-12))

@@ -88,6 +88,14 @@ def species_in(name: str) -> str:
     return "" if is_class or is_weed_of_crop or is_colour else _printable(name)
 
 
+def class_of(name: str, sown: str) -> int | None:
+    """The class that a name tells in a field of some crop, where other crops are weeds."""
+    if crop := _crop_species(_words(name)):
+        return CROP if crop[0] == sown else crop[1]
+    code = _known_code(name)
+    return None if code == NO_DATA else code
+
+
 def _printable(name: str) -> str:
     """A folder's name may not be valid Unicode, and macOS stores its accents apart."""
     return " ".join(unicodedata.normalize("NFC", name.encode(errors="replace").decode()).split())

@@ -117,6 +117,9 @@ class Background:
                     if not stale:
                         summaries.settle()
                     seen = now
+                while not self._closing.is_set() and seen == self._project.store.changes:
+                    if not summaries.keep_ahead():
+                        break
             except StoppedError:
                 pass
             except Exception as error:  # a full disk, say, which the user may yet put right

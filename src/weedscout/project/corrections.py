@@ -27,6 +27,23 @@ class PlantMark:
     pixels: Runs
 
 
+@dataclass(frozen=True, eq=False)
+class SpeciesMark:
+    """The pixels that a plant had when it was named. Without a name, it is to have none."""
+
+    name: str
+    code: int
+    """The class of that species."""
+    pixels: Runs
+
+
+@dataclass(frozen=True, eq=False)
+class Join:
+    """The pixels of pieces that are one plant."""
+
+    pixels: Runs
+
+
 @dataclass(frozen=True)
 class Stroke:
     """A round brush drawn along a line."""
@@ -62,22 +79,40 @@ class Complete:
     window: Window | None = None
 
 
-Correction = PlantMark | Stroke | Cut | Complete
+@dataclass(frozen=True, eq=False)
+class RowAdded:
+    """The course of a crop row."""
+
+    points: Sequence[Point]
+
+
+@dataclass(frozen=True, eq=False)
+class RowRemoved:
+    """A point on a line that is no crop row."""
+
+    point: Point
+
+
+RowEdit = RowAdded | RowRemoved
+Correction = PlantMark | SpeciesMark | Join | Stroke | Cut | Complete | RowEdit
 
 _KINDS: dict[str, type[Correction]] = {
     "mark": PlantMark,
+    "species": SpeciesMark,
+    "join": Join,
     "stroke": Stroke,
     "cut": Cut,
     "complete": Complete,
+    "row": RowAdded,
+    "no row": RowRemoved,
 }
 _KIND_NAMES = {shape: kind for kind, shape in _KINDS.items()}
 
 
 def encode(correction: Correction) -> tuple[str, str, bytes | None]:
-    """The kind, the JSON, and for a mark the rows, starts and ends of its runs as packed int32."""
+    """The kind, the JSON, and the rows, starts and ends of any pixels' runs as packed int32."""
     fields, runs = dict(vars(correction)), None
-    if isinstance(correction, PlantMark):
-        pixels = fields.pop("pixels")
+    if (pixels := fields.pop("pixels", None)) is not None:
         runs = zlib.compress(np.array([pixels.row, pixels.column, pixels.end], "<i4").tobytes())
     return _KIND_NAMES[type(correction)], json.dumps(fields), runs
 

@@ -6,14 +6,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weedscout.classes import NAMES
+from weedscout.classes import NAMES, SOIL
+from weedscout.core.runs import Runs
 from weedscout.core.tiling import Window
-from weedscout.project.corrections import Complete, Correction, Cut, PlantMark, Stroke
+from weedscout.project.corrections import (
+    Complete,
+    Correction,
+    Cut,
+    Join,
+    PlantMark,
+    RowAdded,
+    RowRemoved,
+    SpeciesMark,
+    Stroke,
+)
 from weedscout.project.grids import Point
 from weedscout.project.history import History
 from weedscout.project.result import Result
 from weedscout.project.results import Results
+from weedscout.project.row_edits import edited, row_at
 from weedscout.project.store import ChangedError, ProjectError, TooLargeError
+
+_ROW_TRIAL = 1000
+"""So many plants show how long a row must be."""
 
 
 @dataclass(frozen=True)
@@ -52,19 +67,73 @@ class Editor:
         self._results.get(photo_id)  # any wait for the model must not hold up other photos
         with self._editing:
             result = self._results.get(photo_id)
-            plants = [_picked(result, pick) for pick in picks]
+            plants = _picked(result, picks, strictly=not unchecked_only)
             if unchecked_only:
-                plants = [0 if plant and result.checked[plant - 1] else plant for plant in plants]
-            elif 0 in plants:
-                pick = picks[plants.index(0)]
-                raise ChangedError(
-                    f"The plant at {pick.x:g}, {pick.y:g} has changed or gone. Pick it again."
-                )
+                plants = np.where(result.is_checked(plants), 0, plants).tolist()
             marks = [
                 PlantMark(code, result.pixels(plant)) for plant in dict.fromkeys(plants) if plant
             ]
             step = self._history.add(photo_id, marks) if marks else None
         return Marked(step, [index for index, plant in enumerate(plants) if not plant])
+
+    def name(
+        self,
+        photo_id: int,
+        picks: Sequence[Pick],
+        species: str,
+        code: int,
+        *,
+        taken_out: Sequence[Pick] = (),
+    ) -> Marked:
+        """Give plants a species with its class, or with no name just the class.
+
+        Those `taken_out` keep their class, and get no species until they are named themselves.
+        A plant that has changed meanwhile is passed over.
+        """
+        _check(code, [*picks, *taken_out])
+        self._results.get(photo_id)
+        with self._editing:
+            result, step = self._results.get(photo_id), list[Correction]()
+            plants, others = (_picked(result, each, strictly=False) for each in (picks, taken_out))
+            for pixels in (result.pixels(plant) for plant in dict.fromkeys(plants) if plant):
+                step.append(PlantMark(code, pixels))
+                step += [SpeciesMark(species, code, pixels)] * bool(species)
+            step += [SpeciesMark("", SOIL, result.pixels(each)) for each in others if each]
+            stored = self._history.add(photo_id, step) if step else None
+        return Marked(stored, [index for index, plant in enumerate(plants) if not plant])
+
+    def join(self, photo_id: int, picks: Sequence[Pick]) -> None:
+        """Make one plant of several pieces, which need not touch."""
+        self._results.get(photo_id)
+        with self._editing:
+            result = self._results.get(photo_id)
+            if len(pieces := set(_picked(result, picks, strictly=True))) < 2:
+                raise ProjectError("Select at least two pieces to join.")
+            _check_reach(result, _around([(pick.x, pick.y) for pick in picks], 0))
+            self._history.add(photo_id, [Join(Runs.join([*map(result.pixels, pieces)]))])
+
+    def add_row(self, photo_id: int, points: Sequence[Point]) -> None:
+        """Lay a crop row along a line. The plants beside it are counted in it."""
+        self._results.get(photo_id)
+        with self._editing:
+            result = self._results.get(photo_id)
+            calls, course = result.calls, np.clip(points, 0, result.prediction.size)
+            course = course[np.append(True, np.diff(course, axis=0).any(axis=1))]
+            added = RowAdded(_plain(course.tolist()))
+            if len(edited(calls.lines, calls.plants[:_ROW_TRIAL], added)[0]) == len(calls.lines):
+                raise ProjectError("That line is too short for a row.")
+            along = np.linspace(course[:-1], course[1:], 9).reshape(-1, 2).tolist()
+            if np.mean([row_at(calls.lines, (x, y)) > 0 for x, y in along]) > 0.5:
+                raise ProjectError("There is a row there already. To redraw it, remove it first.")
+            self._history.add(photo_id, [added])
+
+    def remove_row(self, photo_id: int, point: Point) -> None:
+        """Take away the crop row that runs by a point. Its plants stay, and keep their classes."""
+        self._results.get(photo_id)
+        with self._editing:
+            if not row_at(self._results.get(photo_id).calls.lines, point):
+                raise ChangedError("There is no row there. Pick a white line to remove it.")
+            self._history.add(photo_id, [RowRemoved(*_plain([point]))])
 
     def brush(self, photo_id: int, points: Sequence[Point], radius: float, code: int) -> None:
         """Paint a class along a line; the code of soil rubs out.
@@ -76,7 +145,7 @@ class Editor:
         _check_reach(result, _around(points, radius))
         plant = result.plant_at(points[0])
         step: list[Correction] = [Stroke(code, _plain(points), float(radius))]
-        if plant and result.table.code[plant - 1] == code and not result.checked[plant - 1]:
+        if plant and result.select([plant]).code[0] == code and not result.is_checked(plant):
             step.insert(0, PlantMark(code, result.pixels(plant)))
         with self._editing:
             self._history.add(photo_id, step)
@@ -97,8 +166,9 @@ class Editor:
         with self._editing:
             result = self._results.get(photo_id)
             _check_reach(result, window or whole)
-            plants = result.table[~result.checked]
-            plants = plants[(window or whole).holds(plants.x, plants.y)]
+            plants = result.select(result.meeting(window or whole))
+            is_inside = (window or whole).holds(plants.x, plants.y)
+            plants = plants[is_inside & ~result.is_checked(plants.id)]
             marks = [
                 PlantMark(code, result.pixels(plant))
                 for plant, code in zip(plants.id.tolist(), plants.code.tolist(), strict=True)
@@ -106,9 +176,19 @@ class Editor:
             self._history.add(photo_id, [*marks, Complete(window)])
 
 
-def _picked(result: Result, pick: Pick) -> int:
-    plant = result.plant_at((pick.x, pick.y))
-    return plant if plant and pick.area_px in (None, result.table.area_px[plant - 1]) else 0
+def _picked(result: Result, picks: Sequence[Pick], *, strictly: bool) -> list[int]:
+    """The id of each plant. One that has changed gets 0, or `strictly` an error."""
+    plants = [result.plant_at((pick.x, pick.y)) for pick in picks]
+    found = result.select([plant for plant in plants if plant])
+    areas = dict(zip(found.id.tolist(), found.area_px.tolist(), strict=True))
+    for index, pick in enumerate(picks):
+        if pick.area_px not in (None, areas.get(plants[index])):
+            plants[index] = 0
+        if strictly and not plants[index]:
+            raise ChangedError(
+                f"The plant at {pick.x:g}, {pick.y:g} has changed or gone. Pick it again."
+            )
+    return plants
 
 
 def _check(code: int, places: Sequence[object]) -> None:

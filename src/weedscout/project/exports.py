@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from weedscout.adapt import teachable
 from weedscout.batch.outcomes import Outcome
 from weedscout.batch.record import crop_name
 from weedscout.batch.tables import PLACE_COLUMNS, STAND_FILES, SUMMARY_COLUMNS, plant_columns
@@ -19,8 +20,9 @@ from weedscout.notices import COMMAND
 from weedscout.project.names import safe_file_name
 from weedscout.project.project import Project
 from weedscout.project.result import Result
+from weedscout.project.species import learnt_species
 from weedscout.project.store import ProjectError
-from weedscout.project.summaries import Summary
+from weedscout.project.summary import Summary
 from weedscout.storage import RECORDS_FOLDER
 from weedscout.storage.csv_files import open_table
 from weedscout.storage.files import atomic
@@ -95,13 +97,22 @@ def write_labels(
             result = project.results.get(record.id)
             file, size = result.prediction.excerpt(part, Path(scratch))
             mask = resize_codes(result.codes(part, unchecked=unchecked), size)
-            # A user vouches for a class, so a species is always the model's guess.
-            species = np.where(unchecked, result.table.species, "")
+            is_named = np.isin(result.table.id, list(result.named))
+            species = np.where(unchecked | is_named, result.table.species, "")
             plants = (
                 (runs.resized(part[2:], size), str(species[plant - 1]))
                 for plant, runs in result.runs(part).crop(*part).by_label().items()
             )
             add(file, name, mask, plants)
+
+
+def write_species_model(project: Project, path: Path) -> None:
+    """The model in use, knowing the species that were named in the project and no others."""
+    project.summaries.up_to_date()
+    if (species := learnt_species(project.store)) is None:
+        raise ProjectError("No species is learnt yet: name a few plants of one first.")
+    model = teachable(project.models.load(project.models.active))
+    model.with_classifier(species=species).save(path)
 
 
 def _parts(result: Result, unchecked: bool) -> list[Window]:

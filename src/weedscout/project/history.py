@@ -39,6 +39,15 @@ class History:
         )
         return [row["photo"] for row in rows]
 
+    def species(self) -> dict[str, int]:
+        """The names that the user has given to plants that count, each with its latest class."""
+        rows = self._store.rows(
+            "SELECT json_extract(geometry, '$.name') AS species, json_extract(geometry, '$.code') "
+            "FROM corrections JOIN steps ON steps.id = step JOIN photos ON photos.id = photo "
+            f"WHERE kind = 'species' AND species != '' AND NOT undone AND {COUNTED} ORDER BY step"
+        )
+        return dict(map(tuple, rows))
+
     def depth(self, photo_id: int) -> tuple[int, int]:
         """How many steps can be undone on a photo, and how many redone."""
         [(steps, undone)] = self._store.rows(

@@ -6,7 +6,8 @@ Only the plants that a correction touches are ever read, so the picture may have
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial, reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,19 @@ from numpy.typing import NDArray
 from weedscout.classes import NO_DATA, PLANT_CODES
 from weedscout.core.runs import NO_RUNS, Runs
 from weedscout.core.tiling import Window
-from weedscout.project.corrections import Complete, Correction, Cut, PlantMark, Stroke
+from weedscout.project.calls import Calls
+from weedscout.project.corrections import (
+    Complete,
+    Correction,
+    Cut,
+    Join,
+    PlantMark,
+    RowAdded,
+    RowEdit,
+    RowRemoved,
+    SpeciesMark,
+    Stroke,
+)
 from weedscout.project.grids import Point, cell_under, covering
 from weedscout.project.prediction import Prediction
 
@@ -37,6 +50,8 @@ class Shape:
     said: Runs = NO_RUNS
     """The cells that the user vouched for: all but the rim that another model adds."""
     brushed: bool = False
+    species: str | None = None
+    """As the user named it. "" if it is to have none, and None while its look-alikes decide."""
 
     @property
     def is_plant(self) -> bool:
@@ -47,7 +62,7 @@ class Layer:
     """Corrections applied in order. It does not depend on the sensitivity, and never changes.
 
     `shapes` stand in for the model's plants that are `taken`. One that continues such a plant has
-    its id as its number, and new ones count on from the last.
+    its id as its number, and new ones count on to the `last`.
     """
 
     def __init__(self, prediction: Prediction) -> None:
@@ -55,8 +70,10 @@ class Layer:
         self.shapes: dict[int, Shape] = {}
         self.taken = np.zeros(len(prediction.plants), bool)
         self.complete = False
+        self.last = len(prediction.plants)
         self._confirmed: tuple[Window, ...] = ()
-        self._last = len(prediction.plants)
+        self._row_edits: tuple[RowEdit, ...] = ()
+        self._calls = lru_cache(maxsize=2)(partial(Calls, prediction))  # shared with later layers
         self._index = np.zeros((0, 5), np.int64)
 
     def then(self, corrections: Iterable[Correction]) -> "Layer":
@@ -67,6 +84,13 @@ class Layer:
             match correction:
                 case PlantMark():
                     after._mark(correction)
+                case SpeciesMark():
+                    for number, shape in after._mostly_under(correction.pixels):
+                        after._put(replace(shape, species=correction.name), number)
+                case Join():
+                    after._join(correction)
+                case RowAdded() | RowRemoved():
+                    after._row_edits += (correction,)
                 case Stroke():
                     after._brush(correction)
                 case Cut():
@@ -74,6 +98,10 @@ class Layer:
                 case Complete():
                     after._complete(correction.window)
         return after
+
+    def calls(self, sensitivity: float) -> Calls:
+        """The model's own plants, in the rows as the user has left them."""
+        return self._calls(sensitivity, self._row_edits)
 
     @property
     def plant_count(self) -> int:
@@ -94,10 +122,30 @@ class Layer:
         said = mark.pixels.resized(self.prediction.size, self.prediction.grid)
         # Two models never outline a plant alike. A mark takes the whole of a plant that it mostly
         # covers, or a marked crop plant would keep a rim of weed.
-        self._lay(
-            Shape(said, mark.code, said=said),
-            lambda old: old.is_plant and 2 * (old.cells & said).area > old.cells.area,
+        self._lay(Shape(said, mark.code, said=said), partial(_is_mostly_under, said))
+
+    def _join(self, join: Join) -> None:
+        """The largest piece gives its class, unless the user has classed another."""
+        if len(pieces := self._mostly_under(join.pixels)) < 2:
+            return
+        pieces.sort(key=lambda each: (each[1].code is None, -each[1].cells.area))
+        (number, first), shapes = pieces[0], [shape for _, shape in pieces]
+        for other, shape in pieces[1:]:
+            self._put(replace(shape, cells=NO_RUNS), other)
+        cells = reduce(or_, (each.cells for each in shapes))
+        whole = replace(
+            first,
+            cells=cells,
+            said=NO_RUNS if first.code is None else cells,
+            stem=next((each.stem for each in shapes if each.stem), None),
+            brushed=all(each.brushed for each in shapes),
         )
+        self._put(whole, number)
+
+    def _mostly_under(self, pixels: Runs) -> list[tuple[int, Shape]]:
+        cells = pixels.resized(self.prediction.size, self.prediction.grid)
+        near = self._all_near(cells.box) if cells else {}
+        return [each for each in near.items() if _is_mostly_under(cells, each[1])]
 
     def _brush(self, stroke: Stroke) -> None:
         size, grid = self.prediction.size, self.prediction.grid
@@ -147,7 +195,10 @@ class Layer:
             if joins(old):
                 number, brushed = number or other, new.brushed and old.brushed
                 said = new.said | old.said if old.code == new.code else new.said
-                new = Shape(new.cells | old.cells, new.code, 0, new.stem or old.stem, said, brushed)
+                if new.species is None and (old.code == new.code or not old.species):
+                    new = replace(new, species=old.species)
+                cells, stem = new.cells | old.cells, new.stem or old.stem
+                new = replace(new, cells=cells, stem=stem, said=said, brushed=brushed)
                 old = replace(old, cells=NO_RUNS)
             elif old.stem and old.stem in drawn and new.code != NO_DATA:
                 new, old = replace(new, stem=new.stem or old.stem), replace(old, stem=None)
@@ -165,13 +216,17 @@ class Layer:
 
     def _put(self, shape: Shape, number: int | None) -> None:
         if number is None:
-            number = self._last = self._last + 1
+            number = self.last = self.last + 1
         self.taken[number - 1 : number] = True
         if shape.cells:
             self.shapes[number] = shape
             self._index = np.vstack([self._index, (number, *shape.cells.box)])
         else:
             self.shapes.pop(number, None)
+
+
+def _is_mostly_under(cells: Runs, shape: Shape) -> bool:
+    return shape.is_plant and 2 * (shape.cells & cells).area > shape.cells.area
 
 
 def _distance(point: Point, cells: Runs) -> float:

@@ -1,4 +1,4 @@
-"""Plants as polygons and dots, for drawing and for picking."""
+"""Plants as polygons and dots, and rows as lines, for drawing and for picking."""
 
 import math
 from typing import Any
@@ -8,7 +8,9 @@ import numpy as np
 
 from weedscout.core.grid import first_pixels
 from weedscout.core.runs import Runs
+from weedscout.core.tiling import Window
 from weedscout.project.grids import Size
+from weedscout.rows.tables import Rows
 
 _TOLERANCE_CELLS = 0.6
 _MOST_TRACED_CELLS = 16_000_000
@@ -42,6 +44,23 @@ def _corners(cells: np.ndarray, grid: Size, size: Size) -> np.ndarray:
     return np.column_stack(
         [first_pixels(cells[:, axis], grid[axis], size[axis]) for axis in (0, 1)]
     )
+
+
+def strokes_in(rows: Rows, window: Window | None) -> dict[str, list[list[float]]]:
+    """The `lines` and `gaps` that reach into a window, or all, as flat lists of x and y."""
+
+    def shown(ends: np.ndarray) -> np.ndarray:
+        if window is None:
+            return np.arange(len(ends))
+        corner, sides = ends.min(axis=1), np.ptp(ends, axis=1) + 1
+        return np.flatnonzero(window.meets(*corner.T, *sides.T))
+
+    corners, number, gaps = rows.lines.corners.round(1), rows.lines.number, rows.gaps.ends
+    sides = shown(np.stack([corners[:-1], corners[1:]], axis=1))
+    sides = sides[number[sides] == number[sides + 1]]
+    stretches = np.split(sides, np.flatnonzero(np.diff(sides) > 1) + 1) if len(sides) else []
+    lines = [corners[each[0] : each[-1] + 2].ravel().tolist() for each in stretches]
+    return {"lines": lines, "gaps": gaps[shown(gaps)].reshape(-1, 4).tolist()}
 
 
 def thinned(places: np.ndarray, decimals: int) -> list[list[float]]:

@@ -64,21 +64,21 @@ class Pictures:
         x, y = window.left * step - left * zoom, window.top * step - top * zoom
         move = np.array([[step, 0, x], [0, step, y]])
         move[:, 2] += (step - 1) / 2  # OpenCV counts from pixel centres, boxes from corners
-        pixels = self._window(record, halvings, window)
+        pixels = self.window(record, halvings, window)
         return np.asarray(cv2.warpAffine(pixels, move, (CLOSE_UP_SIZE,) * 2), np.uint8)
 
     def thumbnail(self, result: Result) -> bytes:
         """A small JPEG of the picture with its plants coloured, as dots if they are too small."""
-        record, seen, table = result.record, result.prediction, result.table
+        record, seen = result.record, result.prediction
         size = scaled_size(seen.size, min(1, _THUMBNAIL_SIZE / max(seen.size)))
         if isinstance(seen, PhotoPrediction):
-            pixels = seen.scene.photo.rgb
+            pixels = seen.pixels(size)
         else:
             self._prepare(record)
             halvings = max(0, int(math.log2(max(seen.size) / _THUMBNAIL_SIZE)))
-            pixels = self._window(record, halvings, Window(0, 0, *_halved(seen.size, halvings)))
+            pixels = self.window(record, halvings, Window(0, 0, *_halved(seen.size, halvings)))
         if result.is_too_wide(Window(0, 0, *seen.size)):
-            dots = np.zeros(size[::-1], np.uint8)
+            dots, table = np.zeros(size[::-1], np.uint8), result.table
             x, y = (np.column_stack([table.x, table.y]) * size / seen.size).astype(int).T
             np.maximum.at(dots, (y, x), table.code)
             codes = np.asarray(cv2.dilate(dots, np.ones((3, 3), np.uint8)), np.uint8)
@@ -97,8 +97,8 @@ class Pictures:
                     self._tile(record, _FIRST_KEPT_LEVEL, *place)
                 self._tile(record, top, 0, 0)
 
-    def _window(self, record: PhotoRecord, halvings: int, window: Window) -> Rgb:
-        """Part of a level, put together from its tiles."""
+    def window(self, record: PhotoRecord, halvings: int, window: Window) -> Rgb:
+        """Part of the picture after it has been halved some number of times, from its tiles."""
         pixels = np.full((window.height, window.width, 3), OUTSIDE, np.uint8)
         level = Window(0, 0, *_halved(record.size, halvings))
         for column, row in _tiles_in(window.shared_with(level)):
@@ -131,7 +131,7 @@ class Pictures:
         side = TILE_SIZE << (halvings - source)
         level = Window(0, 0, *_halved(record.size, source))
         window = level.shared_with(Window(column * side, row * side, side, side))
-        pixels = self._window(record, source, window) if source else self._read(record, window)
+        pixels = self.window(record, source, window) if source else self._read(record, window)
         return resize_rgb(pixels, _halved(window[2:], halvings - source))
 
     def _read(self, record: PhotoRecord, window: Window) -> Rgb:

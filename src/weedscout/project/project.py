@@ -11,6 +11,7 @@ from weedscout.project.models import Models
 from weedscout.project.photos import Photos
 from weedscout.project.pictures import Pictures
 from weedscout.project.results import Results
+from weedscout.project.specimens import Specimens
 from weedscout.project.store import Store
 from weedscout.project.summaries import Summaries
 
@@ -44,9 +45,9 @@ class Project:
         self.pictures = Pictures(self.photos, self.activity)
         self.history = History(self.store)
         self.results = Results(self.store, self.photos, self.models, self.history, self.activity)
-        self.summaries = Summaries(
-            self.store, self.photos, self.models, self.results, self.pictures
-        )
+        sources = (self.photos, self.models, self.results, self.pictures)
+        self.specimens = Specimens(*sources, self.activity)
+        self.summaries = Summaries(self.store, *sources, self.specimens)
         self.edit = Editor(self.results, self.history)
 
     def _start_from(self, model_id: int) -> None:

@@ -9,7 +9,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
 from pydantic import TypeAdapter
 
@@ -36,6 +35,7 @@ from weedscout.project.history import History
 from weedscout.project.layer import Layer
 from weedscout.project.models import Models
 from weedscout.project.mosaics import open_mosaic
+from weedscout.project.namer import NO_NAMER, Namer
 from weedscout.project.photos import PhotoRecord, Photos
 from weedscout.project.prediction import MosaicPrediction, PhotoPrediction, Prediction
 from weedscout.project.result import Result
@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from weedscout.aerial.observed_mosaic import ObservedMosaic
 
 _LAYERS_KEPT = 8
+_PHOTOS_KEPT, _MOSAICS_KEPT = 64, 4
 _FIELD = TypeAdapter(Field)
 
 _Layers = dict[tuple[int, ...], Layer]
@@ -63,7 +64,8 @@ class Results:
         self._models = models
         self._history = history
         self._activity = activity
-        self._layers = lru_cache(maxsize=4)(self._first_layer)
+        self._layers = [lru_cache(n)(self._first_layer) for n in (_PHOTOS_KEPT, _MOSAICS_KEPT)]
+        self._namer = lru_cache(maxsize=1)(self._stored_namer)
         self._result = lru_cache(maxsize=2)(Result)
         self._locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
         self._running = threading.Lock()
@@ -100,13 +102,25 @@ class Results:
 
     def get(self, photo_id: int, *, sensitivity: float | None = None) -> Result:
         """The plants of a photo or orthomosaic, running the model first if it has not seen it."""
-        with self._locks[photo_id]:
+        with self._locks[photo_id], self._store.connected():
             record = self._photos.get(photo_id)
-            layers = self._layers(
+            layers = self._layers[record.mosaic](
                 replace(record, revision=0), self._models.active.id, self.sowing, self.field
             )
             layer = self._replayed(layers, self._history.steps(photo_id))
-        return self._result(record, layer, self.sensitivity if sensitivity is None else sensitivity)
+            namer = self._namer(self.species_stamp)
+            sensitivity = self.sensitivity if sensitivity is None else sensitivity
+        return self._result(record, layer, sensitivity, namer)
+
+    @property
+    def species_stamp(self) -> str | None:
+        """Changes with what the plants that the user has named say of all the others."""
+        stamp: str | None = self._store.setting("species", {}).get("stamp")
+        return stamp
+
+    def _stored_namer(self, stamp: str | None) -> Namer:
+        text = stamp and self._store.setting("namer")
+        return Namer.from_text(text) if text else NO_NAMER
 
     @property
     def field(self) -> Field | None:
@@ -202,14 +216,11 @@ class Results:
         with unnamed(path):
             if record.mosaic:
                 mosaic = self._mosaic(record, model)
-                from weedscout.aerial.mosaic_scene import MosaicScene
-
-                return MosaicPrediction(MosaicScene.decided(mosaic, decide(mosaic.evidence)))
+                return MosaicPrediction(mosaic, decide(mosaic.evidence))
             arrays, view = self._photo(record, model, sowing)
             # Refused only now, so that the network does not run on it again.
             seen = ObservedPhoto.from_arrays(arrays).require_surveyed(path)
-        preview = np.asarray(cv2.imdecode(arrays["preview"], cv2.IMREAD_COLOR_RGB), np.uint8)
-        return PhotoPrediction(seen.with_pixels(preview), decide(seen.evidence), path, view)
+        return PhotoPrediction(seen, decide(seen.evidence), path, view, arrays["preview"].tobytes())
 
     def _viewpoint(self, record: PhotoRecord, model: Model) -> Viewpoint:
         view = find_viewpoint(self._photos.path(record), model, record.placing, record.limit)

@@ -1,79 +1,38 @@
 """What the gallery, the review grid and the map show of each photo, kept up to date."""
 
-import heapq
 import json
 import sqlite3
 import threading
-from dataclasses import asdict, dataclass, replace
-from operator import itemgetter
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from weedscout.core.version import VERSION
 from weedscout.errors import WeedscoutError
-from weedscout.images.close_up import box_around
 from weedscout.notices import Notice, from_json, to_json
-from weedscout.project.grids import box_of
+from weedscout.project.calls import Calls
 from weedscout.project.kept_result import KeptResult
 from weedscout.project.models import Models
 from weedscout.project.photos import PhotoRecord, Photos
 from weedscout.project.pictures import Pictures
 from weedscout.project.result import Result
 from weedscout.project.results import Results
+from weedscout.project.review import MAX_REVIEW, Candidate, candidates, most_worth_asking
+from weedscout.project.species import learn_species, learnt_key
+from weedscout.project.specimens import Specimens
 from weedscout.project.store import COUNTED, NotFoundError, Store
+from weedscout.project.summary import Summary
 from weedscout.storage.cache import fingerprint
 
-MAX_REVIEW = 96
-"""The most plants that one call for review gives. Marking them makes room for the next."""
-
-# Below this many working cells, nobody can tell from a close-up what a plant is.
-_SMALLEST_FOR_REVIEW = 150
 _FRESH = "stamp = ? || revision"
 _SUMMARIES = "photos LEFT JOIN summaries ON photo = id WHERE NOT removed"
 _STALE = f"{_SUMMARIES} AND file IS NOT NULL AND (stamp IS NULL OR NOT {_FRESH})"
-
-
-@dataclass(frozen=True)
-class Summary:
-    """A photo's figures. While `fresh` is False they are old, or missing."""
-
-    record: PhotoRecord
-    fresh: bool
-    stamp: str
-    cause: Notice | None = None
-    """Why it has no figures."""
-    notices: tuple[Notice, ...] = ()
-    counts: dict[str, int] | None = None
-    cover: dict[str, float] | None = None
-    stand: dict[str, Any] | None = None
-    """Its rows, as the fields of a `Stand`."""
-    density: dict[str, Any] | None = None
-    """With a scale, the fields of a `Density`."""
-    date: str | None = None
-    position: tuple[float, float] | None = None
-    checked: dict[str, int] | None = None
-    complete: bool = False
-    placed: bool = False
-    has_other_rows: bool = False
-    """Whether it may show rows of a crop that the model does not know."""
-    counted: bool = True
-    """False for the demo, once there are real photos."""
-
-    @classmethod
-    def awaited(cls, record: PhotoRecord) -> "Summary":
-        """That of a file which has only just been added."""
-        return cls(record, record.cause is not None, "", record.cause)
-
-    @property
-    def visit(self) -> str | None:
-        """What picks it for a report: a photo's day, or the name of an orthomosaic."""
-        return self.record.name if self.record.mosaic else self.date
-
-    @property
-    def usable(self) -> bool:
-        """Whether there are results to export."""
-        return self.counts is not None
 
 
 class Summaries:
@@ -86,24 +45,29 @@ class Summaries:
         models: Models,
         results: Results,
         pictures: Pictures,
+        specimens: Specimens,
     ) -> None:
         self._store = store
         self._photos = photos
         self._models = models
         self._results = results
         self._pictures = pictures
+        self._specimens = specimens
         self._settling = threading.Lock()
+        self._uncorrected = WeakKeyDictionary[Calls, tuple[bytes, bool]]()
+        self._unkept: dict[int, str] = {}
 
     @property
     def _settings(self) -> str:
         results = self._results
-        called_by = (self._models.active.id, results.sowing, results.field, results.sensitivity)
-        return f"{fingerprint(VERSION, *called_by)}-"
+        with self._store.connected():
+            called_by = (self._models.active.id, results.sowing, results.field, results.sensitivity)
+            return f"{fingerprint(VERSION, *called_by, results.species_stamp)}-"
 
     def all(self) -> list[Summary]:
         """One for everything that was added, oldest first."""
-        summaries, key = self._read()
-        if key is None:
+        summaries, lesson = self._read()
+        if lesson is None:
             return summaries
         return [replace(each, fresh=not (each.counted and each.usable)) for each in summaries]
 
@@ -118,31 +82,41 @@ class Summaries:
             self.settle()
 
     def settle(self) -> None:
-        """Once none is stale, learn the crop from all pictures together, if that is still to do.
+        """Once none is stale, learn the crop or the species from all pictures, if that is to do.
 
         Until then each is classed by itself, or by what was learnt before, so it shows at once.
         """
         with self._settling:
-            summaries, key = self._read()
-            if key is not None:
-                usable = [each.record for each in summaries if each.counted and each.usable]
-                self._results.learn_field(usable, key)
+            if lesson := self._read()[1]:
+                lesson()
 
-    def _read(self) -> tuple[list[Summary], str | None]:
-        """The summaries and, if only the field is left to learn, the key to learn it under.
+    def _read(self) -> tuple[list[Summary], Callable[[], None] | None]:
+        """The summaries and, if only something is left to learn, the way to learn it.
 
-        The key depends on nothing that the field changes, so learning it once is enough.
+        Each lesson has a key that depends on nothing that it changes, so once is enough.
         """
-        learnt = self._results.field_key  # read first, or a new field could vouch for old figures
         columns = f"photos.*, stamp, figures, {_FRESH} AS fresh, {COUNTED} AS counted"
         query = f"SELECT {columns} FROM {_SUMMARIES} ORDER BY id"
-        summaries = [_summary(row) for row in self._store.rows(query, self._settings)]
-        pictures = [each for each in summaries if each.counted and each.record.file]
-        matters = learnt or (len(pictures) > 1 and any(each.has_other_rows for each in pictures))
-        if not (matters and all(each.fresh for each in summaries)):
+        with self._store.connected():
+            # Read first, or a new lesson could vouch for old figures.
+            field, species = self._results.field_key, learnt_key(self._store)
+            summaries = [_summary(row) for row in self._store.rows(query, self._settings)]
+        if not all(each.fresh for each in summaries):
             return summaries, None
-        key = fingerprint([replace(each.record, revision=0) for each in pictures])
-        return summaries, None if key == learnt else key
+        pictures = [each for each in summaries if each.counted and each.record.file]
+        usable = [each for each in pictures if each.usable]
+        if field or (len(pictures) > 1 and any(each.has_other_rows for each in pictures)):
+            key = fingerprint([replace(each.record, revision=0) for each in pictures])
+            if key != field:
+                return summaries, partial(
+                    self._results.learn_field, [e.record for e in usable], key
+                )
+        said = [(each.record.id, each.nameable, each.naming) for each in usable]
+        is_named = any(each.naming for each in usable)
+        wanted = fingerprint(self._models.active.id, said) if is_named else None
+        if wanted != species:
+            return summaries, partial(learn_species, self._store, self._specimens, usable, wanted)
+        return summaries, None
 
     def counted(self) -> list[Summary]:
         """Those that go into totals, maps and downloads, up to date."""
@@ -176,8 +150,8 @@ class Summaries:
             settings, record = self._settings, self._photos.get(photo_id)
             stamp = f"{settings}{record.revision}"
             result = self._results.get(photo_id)
-            thumbnail = self._pictures.thumbnail(result)
-            picture = self._keep(result, stamp).picture
+            thumbnail, has_other_rows = self._drawn(result)
+            shown = _figures_of(result) | {"has_other_rows": has_other_rows}
         except NotFoundError:
             return
         except WeedscoutError as error:
@@ -185,21 +159,28 @@ class Summaries:
             taken = {"date": view.date, "position": view.position}
             self._save(photo_id, stamp, taken | {"notices": [error.notice]})
             return
-        census = picture.census
-        shown = {
-            "notices": picture.notices,
-            "counts": census.counts,
-            "cover": census.cover,
-            "stand": picture.rows.overall()._asdict(),
-            "density": census.density and asdict(census.density),
-            "date": picture.date,
-            "position": picture.position,
-            "checked": result.checked_counts,
-            "complete": result.layer.complete,
-            "placed": picture.placed is not None,
-            "has_other_rows": self._results.has_other_rows(result),
-        }
-        self._save(photo_id, stamp, shown, _doubtful(result), thumbnail)
+        self._save(photo_id, stamp, shown, candidates(result), thumbnail)
+        if not result.is_vast:
+            self._unkept[photo_id] = stamp
+
+    def _drawn(self, result: Result) -> tuple[bytes, bool]:
+        """Its thumbnail, and `has_other_rows`. No correction shows in that of a vast picture."""
+        if (known := self._uncorrected.get(result.calls)) is None:
+            known = self._pictures.thumbnail(result), self._results.has_other_rows(result)
+            self._uncorrected[result.calls] = known
+        elif not result.is_vast:
+            return self._pictures.thumbnail(result), known[1]
+        return known
+
+    def keep_ahead(self) -> bool:
+        """Do for one refreshed picture what a download would wait for. False if none is left."""
+        if not self._unkept:
+            return False
+        photo_id, stamp = self._unkept.popitem()
+        with suppress(WeedscoutError):
+            if stamp == f"{self._settings}{self._photos.get(photo_id).revision}":
+                self._keep(self._results.get(photo_id), stamp)
+        return True
 
     def fail(self, photo_id: int, cause: Notice) -> None:
         """Record an error for a photo, to stand until its model or settings change."""
@@ -228,14 +209,15 @@ class Summaries:
         return self._keep(self._results.get(summary.record.id), summary.stamp)
 
     def _keep(self, result: Result, stamp: str) -> KeptResult:
+        self._unkept.pop(result.record.id, None)
         kept = KeptResult.of(result)
         self._photos.cache(result.record).save("result", kept.arrays() | {"stamp": np.array(stamp)})
         return kept
 
-    def least_certain(
+    def to_review(
         self, limit: int = MAX_REVIEW, photo_id: int | None = None
     ) -> list[dict[str, Any]]:
-        """The unchecked plants of one or all up-to-date photos, the least certain first."""
+        """Unchecked plants of one or all up-to-date photos, those that would teach most first."""
         settings = self._settings
         chosen = f"{_SUMMARIES} AND coalesce(id = ?, {COUNTED})"
         # A photo that was only corrected is quick to redo; one that needs the model is not.
@@ -244,19 +226,13 @@ class Summaries:
             *(photo_id, settings, settings, MAX_REVIEW),
         ):
             self.refresh(row["id"])
-        with self._store.read() as database:
-            rows = database.execute(
-                f"SELECT id, name, doubtful FROM {chosen} AND {_FRESH} AND doubtful != '[]' "
-                "ORDER BY json_extract(doubtful, '$[0].confidence') LIMIT ?",
-                (photo_id, settings, limit),
-            )
-            plants = (
-                {**plant, "photo": row["id"], "photo_name": row["name"]}
-                for row in rows
-                for plant in json.loads(row["doubtful"])
-            )
-            # Ties go by place, so that one answer never reshuffles the rest.
-            return heapq.nsmallest(limit, plants, key=itemgetter("confidence", "photo", "point"))
+        rows = self._store.rows(
+            f"SELECT id, doubtful FROM {chosen} AND {_FRESH} AND doubtful != '[]' "
+            "ORDER BY json_extract(doubtful, '$[0][0]') LIMIT ?",
+            *(photo_id, settings, MAX_REVIEW),
+        )
+        offered = ((photo, Candidate(*each)) for photo, own in rows for each in json.loads(own))
+        return most_worth_asking(self._results, offered, limit)
 
     def _save(
         self,
@@ -286,13 +262,19 @@ def _summary(row: sqlite3.Row) -> Summary:
     return replace(summary, counted=bool(row["counted"]))
 
 
-def _doubtful(result: Result) -> list[dict[str, Any]]:
-    table, size = result.table, result.prediction.size
-    smallest = _SMALLEST_FOR_REVIEW * np.prod(np.divide(size, result.prediction.grid))
-    rows = np.flatnonzero(~result.checked & (table.area_px >= smallest))
-    rows = rows[table.confidence[rows].argsort(kind="stable")[:MAX_REVIEW]]
-    return [
-        {**plant, "box": box_around(box_of(table, row), size)}
-        for row in rows.tolist()
-        for plant in result.describe(np.array([row]), box_of(table, row))
-    ]
+def _figures_of(result: Result) -> dict[str, Any]:
+    seen, figures, named = result.prediction, result.figures, result.named
+    plants = result.select(list(named))
+    said = [*named.values(), *(each.tolist() for each in (plants.x, plants.y, plants.code))]
+    return figures._asdict() | {
+        "density": figures.density and asdict(figures.density),
+        "stand": result.rows.overall()._asdict(),
+        "date": seen.date(result.record.name),
+        "position": seen.position,
+        "checked": result.checked_counts,
+        "complete": result.layer.complete,
+        "placed": seen.locate is not None,
+        "nameable": len(result.calls.nameable),
+        "named": Counter(named.values()),
+        "naming": fingerprint(said) if named else None,
+    }

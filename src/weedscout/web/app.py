@@ -20,7 +20,15 @@ from weedscout.project.activity import StoppedError
 from weedscout.project.background import Background
 from weedscout.project.store import ChangedError, NotFoundError, TooLargeError
 from weedscout.web.guard import Guard
-from weedscout.web.routes import downloads, maps, photos, plants, reports, require_own_project
+from weedscout.web.routes import (
+    downloads,
+    maps,
+    photos,
+    plants,
+    reports,
+    require_own_project,
+    species,
+)
 from weedscout.web.routes import project as project_routes
 from weedscout.web.schemas import Problem
 from weedscout.web.wording import control, told
@@ -73,7 +81,7 @@ def create_app(
     )
     app.state.project = project
     app.state.background = background
-    for routes in (project_routes, photos, plants, maps, reports, downloads):
+    for routes in (project_routes, photos, plants, species, maps, reports, downloads):
         app.include_router(
             routes.router, prefix="/api", dependencies=[Depends(require_own_project)]
         )

@@ -9,8 +9,8 @@ from weedscout.aerial.placing import Placing
 from weedscout.core.crops import Crop
 from weedscout.core.plants import COLUMNS
 from weedscout.project.activity import Headway
+from weedscout.project.review import MAX_REVIEW
 from weedscout.project.spray_settings import SpraySettings
-from weedscout.project.summaries import MAX_REVIEW
 
 ClassName = Literal["soil", "crop", "grass", "broadleaf", "weed"]
 Coordinate = Annotated[float, Field(ge=-1e7, le=1e7, allow_inf_nan=False)]
@@ -72,14 +72,22 @@ class Marks(Request):
     unchecked_only: bool = Field(False, description="Pass over plants that have been corrected.")
 
 
+class Pieces(Request):
+    plants: list[PickedPlant] = Field(min_length=2, max_length=1000)
+
+
 class BrushStroke(Request):
     class_name: ClassName = Field(alias="class", description="`soil` rubs out.")
     points: Line
     radius: float = Field(gt=0, le=2000)
 
 
-class CutLine(Request):
+class DrawnLine(Request):
     points: Line
+
+
+class PickedRow(Request):
+    point: tuple[Coordinate, Coordinate]
 
 
 class Places(Request):
@@ -118,6 +126,7 @@ class PhotoPlants(BaseModel):
     counts: dict[str, int]
     cover: dict[str, float]
     density: Density | None = Field(description="Null without a scale.")
+    species: dict[str, int] = Field(description="The commonest first.")
     quadrat: list[float] | None = Field(
         description="The x, y of the corners of one, if it has one."
     )
@@ -228,7 +237,7 @@ class Teaching(BaseModel):
 class Status(BaseModel):
     changes: int = Field(description="Rises whenever the project changes.")
     teaching: Teaching
-    working: dict[int, Headway] = Field(description="Long work on orthomosaics, by their ids.")
+    working: dict[int, Headway] = Field(description="Long work, by photo; 0 for the whole project.")
 
 
 class ProjectState(Status):
@@ -236,7 +245,9 @@ class ProjectState(Status):
     name: str
     sensitivity: float
     crop: Crop
+    crops: dict[str, str] = Field(description="The names that `crop` takes, each with its type.")
     row_spacing: float | None
+    species_stamp: str | None = Field(description="Changes with what the named plants teach.")
     field_stamp: str = Field(description="Changes with what all pictures say about the crop.")
     spraying: SpraySettings
     has_spray_settings: bool = Field(description="False while `spraying` holds the defaults.")

@@ -10,7 +10,7 @@ from weedscout.aerial.resolution import ResolutionLimit
 from weedscout.project import demo
 from weedscout.project.intake import SIDECAR_ENDING
 from weedscout.project.photos import PhotoRecord, check_size
-from weedscout.project.summaries import Summary
+from weedscout.project.summary import Summary
 from weedscout.web import schemas
 from weedscout.web.routes import RAW_FILE, STEM, Id, Sidecars, TheProject, receive_file
 from weedscout.web.routes.project import summary_fields

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Depends, Query
 from weedscout.classes import CODES
 from weedscout.core.tiling import Window
 from weedscout.project import Pick
-from weedscout.project.summaries import MAX_REVIEW
+from weedscout.project.outlines import strokes_in
+from weedscout.project.review import MAX_REVIEW
 from weedscout.web import schemas
 from weedscout.web.routes import Id, TheProject
 from weedscout.web.wording import told
@@ -41,18 +42,16 @@ def plants(
     result = project.results.get(photo, sensitivity=sensitivity)
     undo, redo = project.history.depth(photo)
     history = {"revision": result.record.revision, "undo": undo, "redo": redo}
-    scale, quadrat, census = result.prediction.scale, None, result.census
+    scale, quadrat = result.prediction.scale, None
     if scale and scale.source == "quadrat":
         quadrat = [each for corner in scale.outline for each in corner]
     return {
-        "counts": census.counts,
-        "cover": census.cover,
-        "density": census.density,
+        **result.figures._asdict(),
         "checked": result.checked_counts,
         "complete": result.layer.complete,
         "unjudged": result.prediction.unjudged_rings,
         "quadrat": quadrat,
-        **told(result.notices, "note"),
+        **told(result.figures.notices, "note"),
         **result.view(shown),
         **history,
     }
@@ -66,15 +65,32 @@ def look_up(photo: Id, places: schemas.Places, project: TheProject) -> list[dict
 
 @router.get("/photos/{photo}/rows", response_model=schemas.PhotoRows)
 def rows(
-    photo: Id, project: TheProject, sensitivity: Annotated[float | None, Query(gt=0, lt=1)] = None
+    photo: Id,
+    project: TheProject,
+    shown: Shown,
+    sensitivity: Annotated[float | None, Query(gt=0, lt=1)] = None,
 ) -> dict[str, Any]:
-    """The crop rows and their gaps, counted on the corrected plants."""
+    """The crop rows and their gaps, counted on the corrected plants. `stand` is that of all."""
     found = project.results.get(photo, sensitivity=sensitivity).rows
-    return {
-        "stand": found.overall()._asdict(),
-        "lines": [each.round(1).ravel().tolist() for each in found.lines.polylines()],
-        "gaps": found.gaps.ends.reshape(-1, 4).tolist(),
-    }
+    return {"stand": found.overall()._asdict(), **strokes_in(found, shown)}
+
+
+@router.post("/photos/{photo}/rows", response_model=schemas.PhotoPlants)
+def add_row(
+    photo: Id, line: schemas.DrawnLine, project: TheProject, shown: Shown
+) -> dict[str, Any]:
+    """Add a crop row along a line."""
+    project.edit.add_row(photo, line.points)
+    return plants(photo, project, shown)
+
+
+@router.post("/photos/{photo}/rows/remove", response_model=schemas.PhotoPlants)
+def remove_row(
+    photo: Id, row: schemas.PickedRow, project: TheProject, shown: Shown
+) -> dict[str, Any]:
+    """Remove the crop row that runs by a point."""
+    project.edit.remove_row(photo, row.point)
+    return plants(photo, project, shown)
 
 
 @router.post("/photos/{photo}/marks", response_model=schemas.MarkedPlants)
@@ -95,9 +111,16 @@ def brush(
 
 
 @router.post("/photos/{photo}/cuts", response_model=schemas.PhotoPlants)
-def split(photo: Id, cut: schemas.CutLine, project: TheProject, shown: Shown) -> dict[str, Any]:
+def split(photo: Id, cut: schemas.DrawnLine, project: TheProject, shown: Shown) -> dict[str, Any]:
     """Separate plants along a line."""
     project.edit.split(photo, cut.points)
+    return plants(photo, project, shown)
+
+
+@router.post("/photos/{photo}/joins", response_model=schemas.PhotoPlants)
+def join(photo: Id, pieces: schemas.Pieces, project: TheProject, shown: Shown) -> dict[str, Any]:
+    """Make one plant of the pieces under some points."""
+    project.edit.join(photo, [Pick(**each.model_dump()) for each in pieces.plants])
     return plants(photo, project, shown)
 
 
@@ -136,5 +159,5 @@ def review(
     limit: Annotated[int, Query(ge=1, le=MAX_REVIEW)] = 24,
     photo: Annotated[int | None, Query(ge=1, lt=2**53)] = None,
 ) -> list[dict[str, Any]]:
-    """The unchecked plants of one or all photos whose figures are fresh, least certain first."""
-    return project.summaries.least_certain(limit, photo)
+    """Unchecked plants of one or all photos whose figures are fresh: doubtful, and unalike."""
+    return project.summaries.to_review(limit, photo)

@@ -5,10 +5,12 @@ from typing import Any
 
 from fastapi import APIRouter
 
+from weedscout.classes import NAMES
+from weedscout.core.crops import TYPES
 from weedscout.geo.terminals import Terminal, terminal_names
 from weedscout.project import photos
 from weedscout.project.spray_settings import change_spray_settings, spray_settings
-from weedscout.project.summaries import Summary
+from weedscout.project.summary import Summary
 from weedscout.project.teaching import HELD_OUT_ONE_IN
 from weedscout.storage.cache import fingerprint
 from weedscout.web import schemas
@@ -58,6 +60,8 @@ def get_project(project: TheProject, background: TheBackground) -> dict[str, Any
         "boundary": boundary.get("name"),
         "boundary_stamp": fingerprint(boundary),
         **asdict(project.results.sowing),
+        "crops": {name: NAMES[code] for name, code in sorted(TYPES.items())},
+        "species_stamp": project.results.species_stamp,
         "field_stamp": fingerprint(project.results.field),
         "spraying": spray_settings(store),
         "has_spray_settings": store.setting(store.of_field("spraying")) is not None,

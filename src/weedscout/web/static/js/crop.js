@@ -1,19 +1,27 @@
 // What was sown, which holds for the whole project.
 
 import { h } from "./dom.js";
-import { numberField, segments } from "./forms.js";
+import { numberField, selectField } from "./forms.js";
 import { change, project } from "./state.js";
 import { complain } from "./widgets.js";
 
-const CROPS = { maize: "Maize", rows: "Another row crop", none: "None" };
 const MEANINGS = {
   maize: "The model tells the crop by its looks: maize, or whatever it was taught.",
   rows: "What stands in the rows is the crop. Each photo must show a few rows.",
   none: "A fallow: every plant is a weed, but for those that you mark as crop.",
 };
 
+const named = (crop) =>
+  `What stands in the rows is ${crop}, unless it is a ${project.crops[crop] === "grass" ? "broadleaf plant" : "grass"}. Each photo should show a few rows.`;
+const capital = (name) => name[0].toUpperCase() + name.slice(1);
+
 export function cropCard() {
-  const crop = segments("Crop", CROPS);
+  const others = Object.keys(project.crops).filter((name) => name !== "maize");
+  const crop = selectField("Crop", [
+    ...["maize", ...others].map((name) => [name, capital(name)]),
+    ["rows", "Another row crop"],
+    ["none", "None"],
+  ]);
   const spacing = numberField("Row spacing", "m", { blank: "not known" });
   const meaning = h("p.muted.small");
   spacing.element.title = "Gives photos without GPS their scale";
@@ -26,7 +34,7 @@ export function cropCard() {
     crop.set(project.crop);
     spacing.set(project.row_spacing);
     spacing.element.hidden = project.crop === "none";
-    meaning.textContent = MEANINGS[project.crop];
+    meaning.textContent = MEANINGS[project.crop] ?? named(project.crop);
   }
 
   for (const [name, field] of Object.entries({ crop, row_spacing: spacing })) {
@@ -39,6 +47,5 @@ export function cropCard() {
       }
     });
   }
-  const choice = h("div.field", {}, h("span", {}, "Crop"), crop.element);
-  return { element: h("section.card.crop", {}, choice, spacing.element, meaning), update };
+  return { element: h("section.card.crop", {}, crop.element, spacing.element, meaning), update };
 }

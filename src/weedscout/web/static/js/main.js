@@ -39,7 +39,7 @@ function showPage() {
   main.scrollTop = 0;
   if (!isFirst) main.focus({ preventScroll: true });
   if (path === "photo") photoPage(main, shown.signal, Number(id), point, lastStep);
-  else (lastStep = step).page(main, shown.signal);
+  else (lastStep = step).page(main, shown.signal, id);
 }
 
 for (const step of STEPS) {

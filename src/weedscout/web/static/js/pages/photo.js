@@ -56,7 +56,7 @@ export function photoPage(main, signal, id, point, back) {
 
 function edit(main, signal, photo, point, back) {
   const layer = new PlantLayer(look);
-  const rows = new RowLayer(look, photo);
+  const rows = new RowLayer(look);
   const enqueue = inOrder();
   const visited = new Set();
   let result = null;
@@ -65,7 +65,7 @@ function edit(main, signal, photo, point, back) {
   let loaded = null; // the window whose plants are in the layer
 
   const current = () => photoById(photo.id) ?? photo;
-  const settings = () => callSettings(dragged ?? project.sensitivity);
+  const settings = () => `${callSettings(dragged ?? project.sensitivity)}/${project.species_stamp}`;
 
   /** Requests go one at a time, so that an old answer never replaces a newer one. */
   const request = (method, path, body, sensitivity) =>
@@ -94,11 +94,12 @@ function edit(main, signal, photo, point, back) {
 
   let rowsFor = null;
   const loadRows = latestOnly(async () => {
-    const asked = `${shownFor}/${result.revision}`;
+    const window = loaded;
+    const asked = `${shownFor}/${result.revision}/${windowText(window)}`;
     if (asked === rowsFor || signal.aborted) return;
-    const path = `photos/${photo.id}/rows${query({ sensitivity: dragged })}`;
+    const path = `photos/${photo.id}/rows${query({ sensitivity: dragged, window: windowText(window) })}`;
     const answer = await api("GET", path).catch(complain);
-    if (answer) ((rowsFor = asked), rows.set(answer), update());
+    if (answer) ((rowsFor = asked), rows.set(answer, window), update());
   });
 
   /** A photo's plants come all at once, and an orthomosaic's for the view and a margin. */
@@ -117,6 +118,16 @@ function edit(main, signal, photo, point, back) {
     if (count() <= before) notify("That line split nothing. Draw it right across the plant.");
   }
 
+  /** A refusal is thrown, so that it shows beside the name. */
+  async function name(body) {
+    await enqueue(() => api("POST", "species/names", body));
+    layer.selected.clear();
+    actions.focusStage();
+    await load();
+    refresh();
+  }
+  const selected = () => [...layer.selected].map((plant) => ({ photo: photo.id, ...pickOf(plant) }));
+
   const act =
     (action) =>
     (...values) => (action(...values), update());
@@ -131,8 +142,19 @@ function edit(main, signal, photo, point, back) {
       else if (layer.selected.size)
         request("POST", "marks", { class: name, plants: [...layer.selected].map(pickOf) });
       layer.selected.clear();
-      stage.surface.focus({ preventScroll: true });
+      actions.focusStage();
     }),
+    focusStage: () => stage.surface.focus({ preventScroll: true }),
+    name: (kind) => name({ ...kind, plants: selected() }),
+    unname: () => name({ name: "", taken_out: selected() }).catch(complain),
+    join: act(() => {
+      if (layer.selected.size < 2) return notify("Select the pieces first: Shift-click adds one.");
+      request("POST", "joins", { plants: [...layer.selected].map(pickOf) });
+      layer.selected.clear();
+      actions.focusStage();
+    }),
+    row: (points) => request("POST", "rows", { points }),
+    removeRow: (point) => request("POST", "rows/remove", { point }),
     brush(stroke) {
       actions.filter(stroke.class, true);
       return request("POST", "strokes", stroke);
@@ -150,7 +172,8 @@ function edit(main, signal, photo, point, back) {
       if (name === "scale" && !takesScale(current())) return;
       tools.cancel();
       tools.name = stage.surface.dataset.tool = name;
-      if (["brush", "split", "scale"].includes(name)) layer.selected.clear();
+      if (!["select", "box"].includes(name)) layer.selected.clear();
+      if (name === "row") actions.showExtra("rows", true);
     }),
     brushSize: (size) => (tools.brushSize = size),
     toggleOverlay: act(() => (look.visible = !look.visible)),
@@ -215,6 +238,8 @@ function edit(main, signal, photo, point, back) {
       ...history,
       n: nextDoubtful,
       a: () => (actions.useTool("select"), actions.select(layer.within(stage.view))),
+      j: actions.join,
+      t: side.typeSpecies,
       o: actions.toggleOverlay,
       escape: () => (tools.cancel(), actions.select([])),
       "[": () => go(-1),

@@ -1,10 +1,11 @@
-// The least certain plants of all photos, a page at a time.
+// The plants whose answers teach most, from all photos, a page at a time.
 
 import { api, inOrder, query } from "../api.js";
 import { CHOICES, CLASSES, classOfKey, PLANTS } from "../classes.js";
 import { fill, h, isTyping, plural, sum } from "../dom.js";
 import { icon } from "../icons.js";
 import { Card, readingOf } from "../review-card.js";
+import { reviewTabs } from "../review-tabs.js";
 import {
   callSettings,
   countedPhotos,
@@ -17,6 +18,7 @@ import {
 } from "../state.js";
 import { identity, pickOf } from "../viewer/plant-layer.js";
 import { actionButton, complain, emptyState, heading, loading, needPhotos } from "../widgets.js";
+import { speciesPage } from "./species.js";
 
 const PAGE_SIZE = 24;
 const MOST_OFFERED = 96;
@@ -31,29 +33,31 @@ let cards = [];
 let history = [];
 let pickedBy;
 
-export function reviewPage(main, signal) {
+export function reviewPage(main, signal, tab) {
   if (!usablePhotos().length) return fill(main, needPhotos("review", "Nothing to review yet"));
+  if (tab === "species") return speciesPage(main, signal);
   const body = h("div");
   const undoButton = h("button.button", { onclick: undo }, icon("undo"), "Undo");
   const settings = () => `${callSettings()}/${countedPhotos().some((photo) => photo.demo)}`;
   let reloadWhenReady = false;
 
   const text =
-    "The plants that the model is least sure of, from all photos. Say what each is; skip any you cannot tell.";
+    "These plants teach the model most: it is unsure of them, and they are unlike each other. Say what each is; skip any you cannot tell.";
   const top = heading(
     "Review",
     text,
     undoButton,
     h("a.button.primary", { href: "#/teach" }, "Go on to teach"),
   );
-  fill(main, h("div.page", {}, top, keys(), body));
+  fill(main, h("div.page", {}, top, reviewTabs(""), keys(), body));
 
   async function load() {
     [cards, history, pickedBy] = [[], [], settings()];
     undoButton.disabled = true;
     fill(body, loading("Picking plants"));
     try {
-      const plants = await enqueue(() => api("GET", `review?limit=${MOST_OFFERED}`));
+      const limit = Math.min(MOST_OFFERED, PAGE_SIZE + seen.size);
+      const plants = await enqueue(() => api("GET", `review${query({ limit })}`));
       await refresh(); // so that each of their photos is known
       cards = notYetSeen(plants).map((plant) => new Card(plant));
     } catch (error) {

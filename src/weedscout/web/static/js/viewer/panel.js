@@ -1,7 +1,7 @@
 // The controls beside the photo. They call `actions`, and show whatever `update` is given.
 
 import { CHOICES, classButton, CLASSES, classLabel, PLANTS } from "../classes.js";
-import { fill, h, number, percent, plural } from "../dom.js";
+import { fill, h, keyed, number, percent, plural } from "../dom.js";
 import { enteredFor } from "../flights.js";
 import { checkField } from "../forms.js";
 import { icon, iconButton } from "../icons.js";
@@ -9,12 +9,16 @@ import { describeDensity, removeScale, takesScale } from "../scale.js";
 import { slider } from "../slider.js";
 import { photoById } from "../state.js";
 import { actionButton } from "../widgets.js";
+import { selectionControls } from "./selection.js";
 import { TOOLS } from "./tools.js";
 
 const SHORTCUTS = [
   ["C G B X", "Crop, grass, broadleaf, not a plant"],
   ["W", "Weed of unknown type"],
-  ["V R P S M", "Select, box, brush, split, scale"],
+  ["T", "Type the species"],
+  ["J", "Join the selected pieces"],
+  ["V R P", "Select, box, brush"],
+  ["S L M", "Split, row, scale"],
   ["N", "Next unchecked plant, least certain first"],
   ["Shift", "Click to add a plant, drag for a box"],
   ["A", "Select all in view"],
@@ -68,6 +72,8 @@ export function panel(actions, look, photo, sensitivityValue) {
     { min: 4, max: 80, value: 14, onmove: actions.brushSize },
     (size) => `${size} px`,
   );
+  const [selection, species] = [selectionControls(actions), h("ul.named-species.small")];
+  const showSpecies = keyed(species);
   const filters = PLANTS.map((name) => filterRow(name, look, actions));
   const visible = h("input", { type: "checkbox", role: "switch", onchange: actions.toggleOverlay });
   const opacity = slider(
@@ -89,9 +95,8 @@ export function panel(actions, look, photo, sensitivityValue) {
   );
   const extras = Object.entries({ rows: "Rows and gaps", stems: "Stems" }).map(([name, label]) => {
     const box = checkField(label);
-    box.set(look[name]);
     box.element.addEventListener("change", () => actions.showExtra(name, box.get()));
-    return box.element;
+    return [name, box];
   });
   const [standFigures, density, entered] = [h("p.stand"), h("p.density"), h("p.muted.small")];
   const unscale = actionButton(
@@ -117,6 +122,7 @@ export function panel(actions, look, photo, sensitivityValue) {
         choices.map(([, button]) => button),
       ),
       brush.element,
+      selection.element,
     ),
     h(
       "section.counts",
@@ -133,13 +139,14 @@ export function panel(actions, look, photo, sensitivityValue) {
         {},
         ["Spares crop", "for all photos", "Finds more weeds"].map((text) => h("span", {}, text)),
       ),
+      species,
       note,
     ),
     section("Stand and density", standFigures, density, entered, h("div", {}, unscale)),
     section(
       "Overlay",
       h("label.switch", {}, "Show the overlay", visible),
-      h("div.actions.spread", {}, extras),
+      h("div.actions.spread", {}, extras.map(([, box]) => box.element)),
       opacity.element,
     ),
     h(
@@ -179,7 +186,14 @@ export function panel(actions, look, photo, sensitivityValue) {
     }
     if (wasIdle && !choices[0][1].disabled) element.scrollTop = 0;
     brush.element.hidden = !brushing;
+    selection.update([...layer.selected]);
+    const counts = Object.entries(result?.species ?? {});
+    species.hidden = !counts.length;
+    showSpecies(counts, () =>
+      counts.map(([name, count]) => h("li", {}, h("i", {}, name), h("b", {}, number(count)))),
+    );
     visible.checked = look.visible;
+    for (const [name, box] of extras) box.set(look[name]);
     for (const row of filters) row.update(result, isSliding);
     Object.assign(note, { textContent: result?.note, hidden: !result?.note });
     standFigures.textContent = rows.stand ? describeStand(rows.stand) : "–";
@@ -194,7 +208,7 @@ export function panel(actions, look, photo, sensitivityValue) {
     const scope = photo.mosaic ? "what is in view" : "the whole photo";
     confirmText.textContent = result?.complete ? "Photo confirmed" : `Confirm ${scope}`;
   }
-  return { element, update, setSensitivity: sensitivity.set };
+  return { element, update, setSensitivity: sensitivity.set, typeSpecies: selection.focus };
 }
 
 function filterRow(name, look, actions) {
@@ -221,12 +235,14 @@ function filterRow(name, look, actions) {
 function describe(plants) {
   if (plants.length !== 1)
     return plants.length ? `${plural(plants.length, "plant")} selected.` : null;
-  const [{ class: name, checked, confidence }] = plants;
+  const [{ class: name, checked, confidence, green_share, species }] = plants;
   const side = name === "crop" ? "the crop" : "a weed";
   const certainty = checked
     ? "checked by you"
     : `${Math.round(100 * confidence)}% sure that it is ${side}`;
-  return `Selected: ${CLASSES[name].label.toLowerCase()}, ${certainty}.`;
+  const green = green_share === null ? "" : ` It is ${Math.round(100 * green_share)}% green.`;
+  const what = CLASSES[name].label.toLowerCase() + (species ? ` (${species})` : "");
+  return `Selected: ${what}, ${certainty}.${green}`;
 }
 
 function describeStand({ rows, plants, gaps, plants_per_m, plants_per_ha }) {

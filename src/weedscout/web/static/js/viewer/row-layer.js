@@ -12,13 +12,14 @@ export class RowLayer {
   #gaps = new Path2D();
   #apart = Infinity;
 
-  constructor(look, picture) {
-    Object.assign(this, { look, picture });
+  constructor(look) {
+    this.look = look;
   }
 
-  set({ stand, lines, gaps }) {
+  /** The lines and gaps of a `window`. */
+  set({ stand, lines, gaps }, window) {
     [this.stand, this.#lines, this.#gaps] = [stand, pathOf(lines), pathOf(gaps)];
-    this.#apart = Math.min(this.picture.width, this.picture.height) / lines.length;
+    this.#apart = Math.min(window.width, window.height) / lines.length;
   }
 
   draw(context, { scale }) {

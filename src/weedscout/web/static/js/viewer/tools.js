@@ -1,4 +1,4 @@
-// Turning a click, a drag or the Enter key on the stage into a selection, a stroke or a cut.
+// Turning a click, a drag or the Enter key on the stage into a selection, a stroke or a line.
 
 import { colourOf } from "../classes.js";
 import { circle, outline } from "./strokes.js";
@@ -12,6 +12,11 @@ export const TOOLS = {
   box: { label: "Box", key: "r", hint: "Drag a box around plants, then give them a class." },
   brush: { label: "Brush", key: "p", hint: "Choose a class, then paint over a missed plant." },
   split: { label: "Split", key: "s", hint: "Draw a line right across two plants that touch." },
+  row: {
+    label: "Row",
+    key: "l",
+    hint: "Drag along a crop row to add it. Pick a white line to remove it.",
+  },
   scale: { label: "Scale", key: "m", hint: "Drag along something whose length you know." },
 };
 
@@ -32,7 +37,8 @@ export class Tools {
   #pointer = null;
   #byKeyboard = false;
 
-  /** `actions` has select(plants, adding), brush(stroke), split(points) and scale(ends). */
+  /** `actions` has select(plants, adding), brush(stroke), split(points), row(ends),
+   * removeRow(point) and scale(ends). */
   constructor(stage, layer, actions, signal) {
     Object.assign(this, { stage, layer, actions });
     const at = (event) => stage.toPicture(event.position);
@@ -81,7 +87,10 @@ export class Tools {
       if (this.#gesture) this.#extend(this.stage.centre);
     } else if (event.key === "Enter") {
       this.#byKeyboard = true;
-      if (this.#gesture) this.#finish();
+      // A row that is let go where it began is a pick.
+      if (this.#gesture?.kind === "row" && this.#gesture.points.length < 2)
+        (this.cancel(), this.#pick(this.stage.centre));
+      else if (this.#gesture) this.#finish();
       else if (this.name === "select") this.#pick(this.stage.centre, event.shiftKey);
       else this.#begin(this.stage.centre, event.shiftKey);
     }
@@ -89,6 +98,7 @@ export class Tools {
 
   #pick(point, adding) {
     if (this.layer.dots) return this.stage.zoomInOn(point);
+    if (this.name === "row") return this.actions.removeRow(point);
     if (!["select", "box"].includes(this.name)) return;
     const plant = this.layer.at(point, 10 / this.stage.view.scale);
     if (plant && adding && this.layer.selected.delete(plant)) this.actions.select([], true);
@@ -97,7 +107,8 @@ export class Tools {
 
   #begin(point, shift) {
     const kind = this.name === "select" && shift ? "box" : this.name;
-    if (kind === "select" || this.layer.dots) return;
+    // A row may run through a view that is too wide for outlines.
+    if (kind === "select" || (this.layer.dots && kind !== "row")) return;
     const radius = Math.min(2000, this.brushSize / 2 / this.stage.view.scale);
     this.#gesture = { kind, points: [point], adding: shift, radius, class: this.brushClass };
     this.stage.redraw();
@@ -105,7 +116,7 @@ export class Tools {
 
   #extend(point) {
     const { kind, points } = this.#gesture;
-    points[["box", "scale"].includes(kind) ? 1 : points.length] = point;
+    points[["box", "row", "scale"].includes(kind) ? 1 : points.length] = point;
     this.stage.redraw();
   }
 
@@ -119,7 +130,8 @@ export class Tools {
       return isClick || this.actions.select(this.layer.within(box), gesture.adding);
     }
     const { width, height } = boxOf([gesture.points[0], gesture.points.at(-1)]);
-    if (gesture.kind === "scale" && Math.hypot(width, height) * this.stage.view.scale < 10) return;
+    const isShort = Math.hypot(width, height) * this.stage.view.scale < 10;
+    if (isShort && ["row", "scale"].includes(gesture.kind)) return;
     const points = gesture.points.map((point) => point.map((each) => Math.round(each * 10) / 10));
     this.#unsaved.add(gesture);
     if (gesture.kind !== "brush") await this.actions[gesture.kind](points);

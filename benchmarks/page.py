@@ -1,0 +1,243 @@
+"""How long the page keeps a user waiting, in seconds of one core, and how much naming takes.
+
+`corrections` corrects a drawn table of plants, so it leaves out reading a tile's outlines from the
+cache, which takes the same time at any size. `species` plays a user who knows the labels.
+"""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import cycle, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import numpy as np
+import rasterio
+import shapely
+from fastapi.testclient import TestClient
+from PIL import Image
+
+from benchmarks.inputs import DATA
+from benchmarks.parts import run_parts
+from weedscout import Model
+from weedscout.aerial.mosaic import Mosaic
+from weedscout.aerial.scale import GroundScale
+from weedscout.classes import CROP, WEED
+from weedscout.classify.evidence import Evidence
+from weedscout.core.observation import Appearance
+from weedscout.core.plants import Plants
+from weedscout.core.runs import NO_RUNS, Runs
+from weedscout.core.tiling import Window
+from weedscout.images.read import read_photo
+from weedscout.labels import read_dataset
+from weedscout.project import Pick, Project, naming, teach
+from weedscout.project.namer import can_be_named
+from weedscout.project.pictures import Pictures
+from weedscout.project.results import Results
+from weedscout.rows.lines import RowLines
+from weedscout.web.app import create_app
+
+MM_PER_PX = 3
+ROW_PX, STEP_PX, PLANT_PX = 250, 60, 20
+VIEW = Window(3000, 3000, 2000, 1500)
+PHOTOS, MARKS = 50, 40
+MAIN_WEEDS = 5
+UNKNOWN = {"unknown": "weed"}
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def _project(folder: str, model: Model) -> Project:
+    model.save(path := Path(folder, "model.onnx"))
+    return Project(Path(folder, "project"), model=path, threads=1)
+
+
+def _drawn_field(path: Path, hectares: float) -> SimpleNamespace:
+    """In place of an `ObservedMosaic`: maize in rows, and a weed beside each plant."""
+    side = int(math.sqrt(hectares * 1e10) / MM_PER_PX)
+    place = rasterio.Affine(MM_PER_PX / 1000, 0, 5e5, 0, -MM_PER_PX / 1000, 5.3e6)
+    layout = {"tiled": True, "sparse_ok": True, "blockxsize": 2048, "blockysize": 2048}
+    rasterio.open(path, "w", "GTiff", side, side, 3, "EPSG:32633", place, "uint8", **layout).close()
+    xs, ys = np.arange(100, side - 100, ROW_PX // 2), np.arange(100, side - 100, STEP_PX)
+    left, top = np.repeat(xs, len(ys)), np.tile(ys, len(xs))
+    column, rng, size = np.arange(len(left)) // len(ys), np.random.default_rng(0), (side, side)
+    is_sown = (column % 2 == 0) & (rng.random(len(left)) > 0.03)
+    crop = np.where(is_sown, 0.95, 0) + 0.04 * rng.random(len(left)) + 0.001
+    middle = np.column_stack([left, top]) + PLANT_PX / 2
+    plants = Plants.of(
+        np.where(is_sown, CROP, WEED),
+        probabilities=np.column_stack([crop, 0 * crop, 1 - crop, 0 * crop]),
+        **{"left": left, "top": top, "x": middle[:, 0], "y": middle[:, 1], "stem": middle},
+        **dict.fromkeys(("width", "height"), np.full(len(left), PLANT_PX)),
+        area_px=np.full(len(left), PLANT_PX**2),
+    ).numbered()
+    along = np.linspace(100, side - 100, 2 + side // 2000)
+    courses = [np.column_stack([np.full(len(along), x + PLANT_PX / 2), along]) for x in xs[::2]]
+    evidence = Evidence.without_rows(plants, Appearance.blank(len(left)), size, size, side**2)
+    row = np.where(column % 2, 0, column // 2 + 1).astype(np.int32)
+    position = replace(evidence.position, row=row)
+
+    def runs(window: Window) -> Runs:
+        columns, lines = (
+            np.flatnonzero((each < start + length) & (each + PLANT_PX > start))
+            for each, start, length in zip((xs, ys), window[:2], window[2:], strict=True)
+        )
+        near = (columns[:, None] * len(ys) + lines).ravel().repeat(PLANT_PX)
+        down = top[near] + np.arange(len(near)) % PLANT_PX
+        table = np.array([down, left[near], np.full(len(near), PLANT_PX), near + 1], np.int32)
+        return Runs.join([Runs(*table), NO_RUNS]).within(window)
+
+    scale = GroundScale.from_above("orthomosaic", size, MM_PER_PX)
+    return SimpleNamespace(
+        mosaic=Mosaic.open(path, 0),
+        evidence=replace(evidence, position=position, lines=RowLines.of(courses, 20, 100)),
+        **{"scale": scale, "outline": shapely.box(0, 0, *size), "runs": runs},
+        **{"gaps": lambda _: NO_RUNS, "windows": [], "unjudged_rings": [], "notices": ()},
+    )
+
+
+def _correct(project: Project, page: TestClient, route: str, body: dict) -> None:
+    """The answer to a correction, the rows in view, and the gallery's figures."""
+    view = {"window": ",".join(map(str, VIEW))}
+    page.post(f"/api/photos/1/{route}", params=view, json=body).raise_for_status()
+    page.get("/api/photos/1/rows", params=view).raise_for_status()
+    project.summaries.up_to_date()
+    page.get("/api/project").raise_for_status()
+
+
+def corrections(model: Model, sizes: tuple[float, ...] = (0.2, 2, 20)) -> Iterator[str]:
+    yield "| Field | Plants | Class a plant | Brush one in | Join two | Undo | Remove a row |"
+    yield "|---|--:|--:|--:|--:|--:|--:|"
+    for hectares in sizes:
+        with TemporaryDirectory() as folder:
+            project, field = _project(folder, model), _drawn_field(Path(folder, "a.tif"), hectares)
+            project.photos.add(Path(folder, "a.tif"))
+            page = TestClient(create_app(project), base_url="http://localhost")
+            with (
+                patch.object(Results, "_mosaic", return_value=field),
+                patch.object(Pictures, "thumbnail", return_value=b"jpeg"),
+            ):
+                project.summaries.up_to_date()
+                result = project.results.get(1)
+                near = result.select(result.meeting(VIEW))
+                crop = near[near.code == CROP]
+                spots = [{"x": x, "y": y} for x, y in crop.centroids.tolist()]
+                x, y = spots[40].values()
+                steps = [
+                    ("marks", {"class": "grass", "plants": spots[-1:]}),  # the first one sorts
+                    ("marks", {"class": "grass", "plants": spots[:1]}),
+                    ("strokes", {"class": "crop", "points": [[x, y + 30]], "radius": 6}),
+                    ("joins", {"plants": spots[60:62]}),
+                    ("undo", {}),
+                    ("rows/remove", {"point": [x, y]}),
+                ]
+                times = [_seconds(partial(_correct, project, page, *each)) for each in steps][1:]
+        cells = " | ".join(f"{each:.2f} s" for each in times)
+        yield f"| {hectares:g} ha | {len(result):,} | {cells} |"
+
+
+def teaching(model: Model) -> Iterator[str]:
+    samples = read_dataset(DATA / "maize" / "at-loam").samples
+    with TemporaryDirectory() as folder:
+        project = _project(folder, model)
+        for number, sample in enumerate(islice(cycle(samples), PHOTOS)):
+            rgb = np.rot90(read_photo(sample.photo).rgb, 2 * (number // len(samples)))
+            Image.fromarray(rgb).save(path := Path(folder, f"{number}.jpg"))
+            project.photos.add(path)
+        project.summaries.up_to_date()
+        for photo in range(1, 1 + MARKS // 4):
+            result = project.results.get(photo)
+            plants = sorted(result.plants(), key=lambda each: -each["area_px"])
+            for code in (CROP, WEED):
+                own = [each for each in plants if (each["class"] == "crop") == (code == CROP)]
+                project.edit.mark(photo, [Pick(*each["point"]) for each in own[:2]], code)
+        project.summaries.up_to_date()
+        taught = _seconds(lambda: project.models.use(teach(project).id))
+        shown = _seconds(project.summaries.up_to_date)
+    yield f"| Teaching from {MARKS} marks | Showing the result on {PHOTOS} photos |\n|--:|--:|"
+    yield f"| {taught:.1f} s | {shown:.1f} s |"
+
+
+def play_naming(project: Project, truth: Callable[[int, float, float], str]) -> str:
+    """Name each group of which at least half is one species, until the main ones have a name."""
+    groups: list[naming.Group] = []
+    wait = _seconds(lambda: groups.extend(naming.look_alike_groups(project)))
+    labelled, names, waits, clicks = _labelled(project, truth), set(), [], 0
+    main = {name for name, _ in Counter(each for each, *_ in labelled).most_common(MAIN_WEEDS)}
+    seen = 0
+    for group in groups:
+        if names >= main:
+            break
+        seen += 1
+        own = [truth(each.photo, each.pick.x, each.pick.y) for each in group.plants]
+        [(name, votes)] = Counter(own).most_common(1)
+        if not name or 2 * votes < len(own):
+            continue
+        picks, others = {}, {}
+        for plant, its in zip(group.plants, own, strict=True):
+            (picks if its == name else others).setdefault(plant.photo, []).append(plant.pick)
+        step = partial(naming.name_plants, project, name, picks, WEED, others)
+        waits.append(_seconds(step) + _seconds(project.summaries.up_to_date))
+        clicks, names = clicks + len(own) - votes, names | {name}
+    rest = [(own, called) for own, called, by_user in _labelled(project, truth) if not by_user]
+    right, none = (sum(called == (own, "")[n] for own, called in rest) for n in (0, 1))
+    shares = [f"{each / len(rest):.0%}" for each in (right, len(rest) - right - none)]
+    cells = [
+        len(labelled),
+        f"{len(names & main)} of {len(main)}",
+        f"{len(waits)} of {seen}",
+        clicks,
+    ]
+    times = [f"{wait:.0f} s", f"{np.mean(waits):.1f} s"]
+    return " | ".join(map(str, [*cells, *times, len(rest), *shares]))
+
+
+def _labelled(project: Project, truth: Callable) -> list[tuple[str, str, bool]]:
+    """Each labelled weed's species, what the project calls it, and whether the user had a say."""
+    found = []
+    for record in project.photos.all():
+        result = project.results.get(record.id)
+        for plant in result.table.id[can_be_named(result.table)].tolist():
+            if own := truth(record.id, *result.pixels(plant).middle):
+                found.append((own, str(result.table.species[plant - 1]), plant in result.named))
+    return found
+
+
+def labelled_project(folder: str, model: Model, *sets: str) -> tuple[Project, Callable]:
+    """A project of some sets' photos, and the species that their labels give at any place."""
+    project, samples = _project(folder, model), {}
+    for sample in (each for name in sets for each in read_dataset(DATA / name, UNKNOWN).samples):
+        samples[project.photos.add(sample.photo)[0].id] = sample
+    project.summaries.up_to_date()
+
+    instances = cache(lambda photo: Runs.of(samples[photo].plants.instances()))
+
+    def truth(photo: int, x: float, y: float) -> str:
+        under = instances(photo).within(Window(int(x), int(y), 1, 1)).label
+        return samples[photo].plants.species[under[0] - 1] if len(under) else ""
+
+    return project, truth
+
+
+def species(model: Model) -> Iterator[str]:
+    yield (
+        "| Photos | Labelled weeds | Main species named | Groups named | Plants taken out "
+        "| Wait for the groups | Wait for the counts | Other weeds | Right | Wrong |"
+    )
+    yield "|---|" + "--:|" * 9
+    with TemporaryDirectory() as folder:
+        project, truth = labelled_project(folder, model, "bean/train-b", "bean/test")
+        yield f"| {len(project.photos.all())} of beans | {play_naming(project, truth)} |"
+
+
+if __name__ == "__main__":
+    run_parts("page", __doc__, corrections, teaching, species)

@@ -1,0 +1,200 @@
+"""A sample of a project's weeds, as the encoder that tells species apart sees them.
+
+That encoder is slow, so it sees a few hundred weeds and those that the user has named, however
+large the field is. What it made of a plant is kept, with a small picture.
+"""
+
+import math
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from weedscout.classify.cutouts import cut_out
+from weedscout.classify.identify import SMALLEST_PX
+from weedscout.classify.look_alikes import Embeddings
+from weedscout.core.plants import Plants
+from weedscout.core.tiling import Window
+from weedscout.errors import WeedscoutError
+from weedscout.images.overlay import encode_overlay
+from weedscout.project.activity import Activity
+from weedscout.project.editing import Pick
+from weedscout.project.grids import box_of
+from weedscout.project.models import Models
+from weedscout.project.namer import can_be_named
+from weedscout.project.photos import PhotoRecord, Photos
+from weedscout.project.pictures import Pictures
+from weedscout.project.result import Result
+from weedscout.project.results import Results
+from weedscout.project.summary import Summary
+from weedscout.species import SpeciesEncoder, species_encoder
+from weedscout.storage.cache import Arrays, fingerprint
+
+SAMPLED = 300
+MOST_PICTURES = 60
+MOST_NAMED = 120
+"""About so many of the plants that the user gave one name are looked at."""
+WHOLE_PROJECT = 0
+"""In place of a photo's id, in `Activity.working`."""
+
+_PICTURE_PX = 160
+_LONGEST_CELLS = 2048
+"""What is longer is a mat, and no plant."""
+_GROUND_SHOWN = 0.6
+"""How bright all but the plant itself is in its picture."""
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    """One plant of the sample, as the project has it now."""
+
+    photo: int
+    pick: Pick
+    code: int
+    species: str
+    said: str | None
+    """The species that the user gave it, or "" if they took it out of a group."""
+    look: Embeddings
+    """By the model's own encoder, which sees every plant."""
+    embedding: Embeddings
+    jpeg: bytes
+
+
+class Specimens:
+    """Draws the sample, and has it looked at."""
+
+    def __init__(
+        self,
+        photos: Photos,
+        models: Models,
+        results: Results,
+        pictures: Pictures,
+        activity: Activity,
+    ) -> None:
+        self._photos = photos
+        self._models = models
+        self._results = results
+        self._pictures = pictures
+        self._activity = activity
+        self._encoder: SpeciesEncoder | None = None
+        self._looking = threading.RLock()
+
+    @property
+    def encoder(self) -> SpeciesEncoder:
+        """The large one, which its first use fetches, or else the bundled one until a restart."""
+        with self._looking:
+            if self._encoder is None:
+                network = self._models.load(self._models.active).network
+                with self._activity.of(WHOLE_PROJECT, "Getting the encoder") as progress:
+                    progress("", 0, 0)
+                    self._encoder = species_encoder("large", network.device, network.threads)
+            return self._encoder
+
+    def to_learn_from(self, summaries: Sequence[Summary]) -> list[Specimen]:
+        """The sample, which naming its plants does not change, and the plants that were named."""
+        quotas = _quotas({each.record: each.nameable for each in summaries})
+        totals = sum((Counter(each.named) for each in summaries), Counter[str]())
+        chosen = []
+        for result in self._results_of(
+            e.record for e in summaries if e.record.id in quotas or e.named
+        ):
+            ids = _sampled(result, quotas.get(result.record.id, 0), [])
+            for name, count in Counter(result.named.values()).items():
+                own = [plant for plant, said in result.named.items() if said == name]
+                ids += own[: math.ceil(count * MOST_NAMED / max(count, totals[name]))]
+            chosen.append((result, sorted(set(ids))))
+        return self._looked_at(chosen)
+
+    def unnamed(self, summaries: Sequence[Summary]) -> list[Specimen]:
+        """The sample, in which other weeds take the places of those that the user has named."""
+        quotas = _quotas({each.record: each.nameable - each.named_count for each in summaries})
+        chosen = []
+        for result in self._results_of(e.record for e in summaries if e.record.id in quotas):
+            named = [plant for plant, said in result.named.items() if said]
+            chosen.append((result, _sampled(result, quotas[result.record.id], named)))
+        return self._looked_at(chosen)
+
+    def _results_of(self, records: Iterable[PhotoRecord]) -> Iterator[Result]:
+        for record in records:
+            self._activity.check()
+            with suppress(WeedscoutError):  # it was removed meanwhile, or its summary tells why
+                yield self._results.get(record.id)
+
+    def _looked_at(self, chosen: list[tuple[Result, list[int]]]) -> list[Specimen]:
+        specimens: list[Specimen] = []
+        total = sum(len(ids) for _, ids in chosen)
+        if not total:
+            return specimens
+        encoder = self.encoder
+        with self._looking, self._activity.of(WHOLE_PROJECT, "Looking at the weeds") as progress:
+            for result, ids in chosen:
+                plants = _showing_species(result, result.select(ids))
+                looks = result.prediction.looks(result.number_of(plants.id))
+                cache = self._photos.cache(result.record)
+                for row, look in enumerate(looks):
+                    progress("", len(specimens), total)
+                    plant, box, area = plants[row], box_of(plants, row), int(plants.area_px[row])
+                    key = f"specimen-{fingerprint(encoder.name, box, area)}"
+                    seen = cache.get(key, partial(self._look_at, result, plant, encoder))
+                    specimens.append(
+                        Specimen(
+                            photo=result.record.id,
+                            pick=Pick(int(seen["point"][0]), int(seen["point"][1]), area),
+                            code=int(plant.code[0]),
+                            species=str(plant.species[0]),
+                            said=result.named.get(int(plant.id[0])),
+                            look=look,
+                            embedding=seen["embedding"],
+                            jpeg=seen["jpeg"].tobytes(),
+                        )
+                    )
+        return specimens
+
+    def _look_at(self, result: Result, plant: Plants, encoder: SpeciesEncoder) -> Arrays:
+        """From pixels at least as fine as the working grid, as in `detect`."""
+        size, pixels = result.record.size, result.pixels(int(plant.id[0]))
+        halvings = max(0, int(math.log2(size[0] / result.prediction.grid[0])))
+        level = (math.ceil(size[0] / 2**halvings), math.ceil(size[1] / 2**halvings))
+        cells = pixels.resized(size, level)
+        left, top, width, height = cells.box
+        rim = max(width, height)
+        around = Window(left - rim, top - rim, width + 2 * rim, height + 2 * rim)
+        window = around.shared_with(Window(0, 0, *level))
+        rgb = self._pictures.window(result.record, halvings, window)
+        cut = partial(cut_out, rgb, cells.crop(*window), window[2:])
+        network, [shown] = encoder.network, cut(_PICTURE_PX)
+        [[embedding]] = network.run(["embedding"], cutouts=cut(network.shapes["cutouts"][1]))
+        light = _GROUND_SHOWN + (1 - _GROUND_SHOWN) * shown[..., 3:] / 255
+        jpeg = encode_overlay((shown[..., :3] * light).astype(np.uint8))
+        point = np.array(pixels.middle)
+        return {"embedding": embedding, "jpeg": np.frombuffer(jpeg, np.uint8), "point": point}
+
+
+def _quotas(weeds: dict[PhotoRecord, int]) -> dict[int, int]:
+    """How many to take from each of a few pictures, which are drawn by their numbers of weeds."""
+
+    def lot(record: PhotoRecord) -> float:
+        share = (int(fingerprint(record.file)[:8], 16) + 1) / 2**32
+        return -math.log(share) / weeds[record]
+
+    drawn = sorted((each for each in weeds if weeds[each] > 0), key=lot)[:MOST_PICTURES]
+    total = sum(weeds[each] for each in drawn)
+    return {each.id: math.ceil(SAMPLED * weeds[each] / total) for each in drawn}
+
+
+def _sampled(result: Result, count: int, left_out: list[int]) -> list[int]:
+    """The ids of so many weeds. Those that only the user calls weeds come last."""
+    numbers = result.calls.nameable[: count + len(result.layer.shapes)]
+    ids = dict.fromkeys([*result.ids_of(numbers).tolist(), *result.own_ids.tolist()])
+    plants = result.select(list(ids))
+    return list(plants.id[can_be_named(plants) & ~np.isin(plants.id, left_out)][:count].tolist())
+
+
+def _showing_species(result: Result, plants: Plants) -> Plants:
+    longest = _LONGEST_CELLS * result.record.size[0] / result.prediction.grid[0]
+    length = np.maximum(plants.width, plants.height)
+    return plants[(length >= SMALLEST_PX) & (length <= longest)]

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 
 from weedscout.classify import notices
 from weedscout.classify.evidence import Evidence
-from weedscout.classify.field import Field, as_grass, learn_field
-from weedscout.classify.foreign_rows import Flags, in_foreign_rows, shows_maize
-from weedscout.classify.head import Features
+from weedscout.classify.field import Field, as_grass, field_of
+from weedscout.classify.first_look import FirstLook, Flags
 from weedscout.classify.notices import Verdict
 from weedscout.classify.row_prior import SURE_LOGIT, row_prior
 from weedscout.classify.settings import Classifier, Floats
@@ -52,21 +51,22 @@ def classify(
     evidence: Evidence, classifier: Classifier, crop: Crop = "maize", field: Field | None = None
 ) -> Decision:
     """Class a picture's plants. Without the `field` of its run, it stands for that by itself."""
+    look = FirstLook(evidence, classifier.calibration)
     if field is None:
-        field = learn_field([evidence], classifier, crop)
-    features = Features.of(evidence, classifier.calibration)
-    logits = features.judged_by(classifier.head)
-    own, grass = logits[:, 0], scipy.special.expit(logits[:, 1])
-    is_crop = own + row_prior(evidence, features, logits, classifier)
+        field = field_of([look], classifier, crop)
+    logits = look.features.judged_by(classifier.head)
+    is_crop = logits[:, 0] + row_prior(evidence, look.features, logits, classifier)
 
-    is_other, remarks = _among_other_crop(evidence, features.logits, crop, field)
+    is_other, remarks = _among_other_crop(look, crop, field)
+    has_no_maize = is_other | (crop == "none")
+    grass = np.where(has_no_maize, as_grass(logits, classifier), scipy.special.expit(logits[:, 1]))
     if crop == "none":
-        is_crop, grass = np.full(len(own), -np.inf), as_grass(logits, classifier)
+        is_crop[:] = -np.inf
+    elif notices.HIDDEN_ROWS in remarks:
+        is_crop[:] = _IN_CANOPY
     elif is_other.any():
-        grass = np.where(is_other, as_grass(logits, classifier), grass)
-        is_maize = (own > SURE_LOGIT) & (crop == "maize")
-        by_rows = _as_other_crop(evidence, features, grass, crop, field)
-        is_crop = np.where(is_other & ~is_maize, by_rows, is_crop)
+        is_maize = (logits[:, 0] > SURE_LOGIT) & (crop == "maize")
+        is_crop = np.where(is_other & ~is_maize, _as_other_crop(look, grass, field), is_crop)
     plants = evidence.plants
     if species := classifier.species:
         is_crop, grass = species.speak(evidence.appearance, is_crop, grass)
@@ -83,40 +83,34 @@ def classify(
         plants.classed(DEFAULT_SENSITIVITY, chances)[kept].numbered(),
         np.append(0, np.cumsum(kept) * kept).astype(np.int32),
         lines,
-        Verdict(crop, remarks if len(own) else (), lines),
+        Verdict(crop, remarks if len(logits) else (), lines),
     )
 
 
 def _among_other_crop(
-    evidence: Evidence, logits: Floats, crop: Crop, field: Field
+    look: FirstLook, crop: Crop, field: Field
 ) -> tuple[Flags, tuple[Notice, ...]]:
     """The plants on ground whose crop the model does not know, and what the user must be told."""
-    everywhere = np.ones(len(logits), bool)
+    evidence, clarity = look.evidence, look.evidence.lines.evidence
+    everywhere = np.ones(len(evidence.plants), bool)
     closed = (notices.CLOSED_ROWS,) * bool(evidence.position.in_canopy.any())
-    if is_told_by_rows(crop) and _hides_rows(evidence):
-        return everywhere, (notices.HIDDEN_ROWS,)
-    if field.other_crop is None:
-        return ~everywhere, (notices.NO_ROWS,) * (is_told_by_rows(crop))
     if is_told_by_rows(crop):
-        return everywhere, closed + (notices.NO_CLEAR_ROWS,) * (evidence.lines.evidence < USABLE)
-    if not shows_maize(evidence, logits):
+        if clarity < SURE and evidence.cover > (_HIDING if clarity >= USABLE else CLOSED):
+            return everywhere, (notices.HIDDEN_ROWS,)
+        if field.other_crop is None:
+            return ~everywhere, (notices.NO_ROWS,)
+        return everywhere, closed + (notices.NO_CLEAR_ROWS,) * (clarity < USABLE)
+    if field.other_crop is None:
+        return ~everywhere, ()
+    if not look.shows_maize:
         return everywhere, (notices.OTHER_CROP, *closed)
-    strip = in_foreign_rows(evidence, logits)
-    share = float(evidence.plants.area_px[strip].sum() / evidence.plants.area_px.sum())
-    return strip, (notices.second_crop(share),) * bool(strip.any())
+    strip = look.in_other_crop
+    return strip, (notices.second_crop(look.share(strip)),) * bool(strip.any())
 
 
-def _hides_rows(evidence: Evidence) -> bool:
-    clarity = evidence.lines.evidence
-    return clarity < SURE and evidence.cover > (_HIDING if clarity >= USABLE else CLOSED)
-
-
-def _as_other_crop(
-    evidence: Evidence, features: Features, grass: Floats, crop: Crop, field: Field
-) -> Floats:
-    position = evidence.position
-    if is_told_by_rows(crop) and _hides_rows(evidence):
-        return np.full(len(features), _IN_CANOPY)
+def _as_other_crop(look: FirstLook, grass: Floats, field: Field) -> Floats:
+    """Each plant's logit of being the crop that the rows taught."""
+    features, position = look.features, look.evidence.position
     by_head = np.minimum(features.judged_by(field.other_crop)[:, 0], _SUREST)
     summed = by_head + position.log_odds - _CAUTION
     if field.is_grass is not None:  # a grass is never soy

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from weedscout.classes import GRASS
 from weedscout.classify.evidence import Evidence
-from weedscout.classify.foreign_rows import in_foreign_rows, shows_maize
+from weedscout.classify.first_look import FirstLook
 from weedscout.classify.head import CONSTANT, CROP_LOGIT, SIZE, TRAITS, Examples, Features, fit_head
 from weedscout.classify.settings import Classifier, Floats, Head
 from weedscout.core.crops import TYPES, Crop, is_told_by_rows
@@ -40,25 +40,32 @@ class Field(NamedTuple):
 
 def learn_field(pictures: Iterable[Evidence], classifier: Classifier, crop: Crop) -> Field:
     """Learn from the rows; under `maize`, only if some were clearly sown with another crop."""
+    return field_of(
+        (FirstLook(each, classifier.calibration) for each in pictures), classifier, crop
+    )
+
+
+def field_of(looks: Iterable[FirstLook], classifier: Classifier, crop: Crop) -> Field:
+    """The same, for pictures that have had their first look."""
     if not depends_on_field(classifier, crop):
         return Field()
     parts: list[Examples] = []
     lots, rng = np.zeros(0), np.random.default_rng(0)
     sown_px = all_px = 0
-    for evidence in pictures:
-        features, chosen = (
-            Features.of(evidence, classifier.calibration),
-            evidence.position.among_rows,
-        )
+    for look in looks:
+        position, area = look.evidence.position, look.evidence.plants.area_px
+        chosen = position.among_rows
         if crop == "maize":
-            foreign, area = in_foreign_rows(evidence, features.logits), evidence.plants.area_px
-            has_maize = shows_maize(evidence, features.logits)
-            chosen = foreign if has_maize else chosen | foreign
-            sown_px += area[foreign].sum()
-            all_px += area[foreign | (not has_maize)].sum()
+            chosen = look.in_other_crop | (chosen & (not look.shows_maize))
+            sown_px += area[look.in_other_crop].sum()
+            all_px += area[look.in_other_crop | (not look.shows_maize)].sum()
         if chosen.any():
-            parts.append(_by_position(features[chosen], evidence.position.log_odds[chosen]))
-            lots = np.append(lots, rng.random(chosen.sum()))
+            # The lots come first, since a mosaic's embeddings are read only as they are needed.
+            own = rng.random(chosen.sum())
+            best = np.sort(np.argsort(own)[: 2 * _MOST_EXAMPLES + 1])
+            rows = np.flatnonzero(chosen)[best]
+            parts.append(_by_position(look.features[rows], position.log_odds[rows]))
+            lots = np.append(lots, own[best])
         if len(lots) > 2 * _MOST_EXAMPLES:  # a fair sample, in bounded memory
             drawn = np.argsort(lots)[:_MOST_EXAMPLES]
             parts, lots = [Examples.join(parts)[drawn]], lots[drawn]
@@ -83,10 +90,14 @@ def as_grass(logits: Floats, classifier: Classifier) -> Floats:
 def _by_position(features: Features, log_odds: NDArray[np.float32]) -> Examples:
     """Rows say which plants are the crop, and nothing of their types.
 
-    A plant counts by its length, or the many specks would outweigh the plants that matter.
+    A plant counts in full from the size that is usual in the rows, or the many specks would
+    outweigh the plants that matter.
     """
-    only_crop, length = np.array([1.0, 0, 0]), np.exp(features.traits[:, SIZE] / 2)
-    return Examples(features, np.outer(log_odds, only_crop), np.outer(length, only_crop))
+    size, in_row = features.traits[:, SIZE], scipy.special.expit(log_odds)
+    # Not the picture's large plants, which one wide patch of weeds may outweigh.
+    usual = np.quantile(size, 0.5, weights=in_row * np.exp(size / 2), method="inverted_cdf")
+    only_crop, weight = np.array([1.0, 0, 0]), np.exp(0.75 * np.minimum(size - usual, 0))
+    return Examples(features, np.outer(log_odds, only_crop), np.outer(weight, only_crop))
 
 
 def _in_rows(examples: Examples) -> Floats:

@@ -17,6 +17,7 @@ from benchmarks.inputs import DATA
 from benchmarks.pans import compressed
 from weedscout.classes import CROP, SOIL, Mask, Rgb, is_weed
 from weedscout.core.grid import resize_codes, resize_rgb, scaled_size
+from weedscout.from_rows import teach_from_rows
 from weedscout.images.read import read_photo
 from weedscout.labels import Sample, read_dataset
 from weedscout.video import Boom, Frame, Overhead, TrackedFrame, Tracker
@@ -30,13 +31,16 @@ class Field(NamedTuple):
     """Across the shorter side of its photos."""
     photos: slice
     crop: str = "maize"
+    taught_by: str | None = None
+    """The folder whose rows teach the model first, without labels."""
 
 
 FIELDS = (
     Field("maize/at-oblique", 1.0, slice(0, None, 2)),
     Field("maize/fr-robot-b", 0.75, slice(0, None, 3)),
-    Field("bean/test", 0.75, slice(0, None, 2), "rows"),
-    Field("beet/test", 1.0, slice(0, None, 2), "rows"),
+    Field("bean/test", 0.75, slice(0, None, 2), "bean"),
+    Field("beet/test", 1.0, slice(0, None, 2), "beet"),
+    Field("beet/test", 1.0, slice(0, None, 2), taught_by="beet/train"),
     Field("beet/test", 1.0, slice(0, None, 2)),
     Field("maize/us-plots", 408 * 0.0033, slice(1, None, 2)),
 )
@@ -154,6 +158,8 @@ def score_spray(drive: Drive, frames: list[TrackedFrame], tally: Tally) -> None:
 def measure(model: weedscout.Model, ground: Field) -> Tally:
     """All the drives over one folder."""
     tally, names = Tally(), {"unknown": "weed"} if "bean" in ground.folder else None
+    if ground.taught_by:
+        model = teach_from_rows(model, [DATA / ground.taught_by]).model
     for sample in read_dataset(DATA / ground.folder, names).samples[ground.photos]:
         drive = Drive(sample, ground)
         frames = list(drive.frames(model))
@@ -170,7 +176,7 @@ def measure(model: weedscout.Model, ground: Field) -> Tally:
 
 if __name__ == "__main__":
     print(
-        "| Photos | `--crop` | Stem, mm | Centroid, mm | Speed, % | Weeds sprayed | Crop sprayed "
+        "| Photos | Given | Stem, mm | Centroid, mm | Speed, % | Weeds sprayed | Crop sprayed "
         "| Crop sprayed with true labels | Soil sprayed | Frames in doubt |\n|---|---|" + "--:|" * 8
     )
     bundled = weedscout.load_model()
@@ -178,7 +184,8 @@ if __name__ == "__main__":
         result = measure(bundled, each)
         cells = [result.spread(name) for name in ("stem", "centroid", "speed")]
         cells += [result.share(name) for name in ("weeds", "crop", "ideal", "soil", "doubt")]
-        print(f"| `{each.folder}` | `{each.crop}` | {' | '.join(cells)} |", flush=True)
+        told = "a model from `train --from-rows`" if each.taught_by else f"`--crop {each.crop}`"
+        print(f"| `{each.folder}` | {told} | {' | '.join(cells)} |", flush=True)
         if frames := result.sums["frames"]:
             print(
                 f"\nA row in {result.sums['steered'] / frames:.0%} of {frames} frames, with errors "

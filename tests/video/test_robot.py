@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from weedscout.classes import BROADLEAF, CROP, GRASS
+from weedscout.classify.evidence import Evidence
 from weedscout.classify.scene import Scene
 from weedscout.classify.settings import Classifier
 from weedscout.core.photo import Photo, Unjudged
@@ -129,6 +130,17 @@ def test_stems_speed_row_and_nozzles_are_true_on_the_ground(pitch, heading):
                 )
     if heading != 180:  # looking back, it sees the weeds only as the boom reaches them
         assert_only_the_weeds_are_sprayed(lines)
+
+
+def test_between_two_searches_the_row_moves_with_the_ground(monkeypatch):
+    searches, search = [], Evidence.with_rows
+    monkeypatch.setattr(Evidence, "with_rows", lambda *given: searches.append(1) or search(*given))
+    poses = [pose(900 + 25 * n, -3 * n, n / 2) for n in range(17)]
+    for n, line in list(enumerate(drive(poses)))[8:]:
+        assert line["row"]["offset_mm"] == pytest.approx(40 + 3 * n, abs=5)
+        assert line["row"]["heading_deg"] == pytest.approx(-n / 2, abs=0.6)
+        assert {each["row"] for each in line["plants"] if each["class"] == "crop"} == {1}
+    assert len(searches) == 4  # a frame is 800 mm long
 
 
 def test_a_machine_that_points_left_of_the_row_finds_it_turned_to_the_right():
@@ -348,6 +360,15 @@ def test_in_doubt_no_nozzle_opens_until_the_crop_has_been_seen():
     weeds_beyond = sown((CROP, 30, [at for at in ROW if at[0] < 900]), (GRASS, 12, [(3200, 160)]))
     last = drive(straight(28), weeds_beyond, boom=BOOM)[-1]
     assert last["status"] == "doubt" and len(last["nozzles"]) == 1
+
+
+@pytest.mark.parametrize(("crop", "nozzles"), [("beet", [2]), ("maize", [])])
+def test_a_faint_row_of_a_named_crop_is_enough_to_spray_what_grows_beside_it(crop, nozzles):
+    row = [(north, 40) for north in (400, 650, 900, 1150)]
+    field = sown((BROADLEAF, 25, row), (BROADLEAF, 8, [(780, 40), BEET_WEEDS[0]]))
+    lines = drive(straight(5), field, boom=BOOM, crop=crop)[1:]
+    assert [(line["status"], line["row"]) for line in lines] == [("doubt", None)] * 4
+    assert [each["nozzle"] for each in lines[-1]["nozzles"]] == nozzles
 
 
 @pytest.mark.parametrize(("radius", "crop"), [(48, "maize"), (48, "rows"), (110, "rows")])

@@ -78,6 +78,8 @@ class Track:
     largest_px: int = 0
     row: int = 0
     """The lasting number of its crop row."""
+    is_in_line: bool = False
+    """Whether it stands in any line of plants, however doubtful as a row."""
     appearance: Appearance | None = None
     """From the view that showed most of it, which had so many `seen_cells` of the working grid."""
     seen_cells: float = 0

@@ -4,6 +4,7 @@ A frame often shows too few plants for a row. So the photo is a picture of the t
 longer, and is seen from straight above. Earlier trails stand for the other photos of a run.
 """
 
+import math
 from collections import deque
 from dataclasses import replace
 from itertools import compress
@@ -17,12 +18,15 @@ from weedscout.classify.decision import classify
 from weedscout.classify.evidence import Evidence
 from weedscout.classify.field import learn_field
 from weedscout.classify.settings import Classifier
-from weedscout.core.crops import Crop
+from weedscout.core.crops import Crop, is_told_by_rows
 from weedscout.core.observation import Appearance, Observation
 from weedscout.core.photo import Photo
 from weedscout.notices import Notice
-from weedscout.rows.find import CLEAR
+from weedscout.rows.find import CLEAR, FAINT, USABLE
+from weedscout.rows.lines import NO_LINES
+from weedscout.rows.position import position_of
 from weedscout.video.align import Motion, Points, move
+from weedscout.video.robot.rows import lengths_moved
 from weedscout.video.robot.trail import Trail
 from weedscout.video.robot.view import View
 from weedscout.video.tracks import Track
@@ -36,8 +40,20 @@ FAINT_ROWS = Notice(
 _CLEAR_IN_CROP = 3.5
 """The evidence of about four plants in a line."""
 _TRAILS_KEPT = 3
+_SEARCH_AFTER, _LEAST_MOVE = 0.15, 0.02
+"""Rows move with the ground, and are looked for anew only after so many lengths of the frame.
+
+Each frame counts as a small move at the least.
+"""
 _CELLS = 1.25
 """The picture is a little coarser than the tracking grid, so that plants have no holes."""
+_SETTLED = ("crop_other", "crop_second")
+"""These notices tell how the crop was decided, and raise no doubt."""
+
+
+def raises_doubt(remarks: tuple[Notice, ...]) -> bool:
+    """Whether the crop may be among what is called weed."""
+    return any(each.kind not in _SETTLED for each in remarks)
 
 
 class Judgement(NamedTuple):
@@ -48,6 +64,7 @@ class Judgement(NamedTuple):
     """Counting from 1, or 0 between the rows."""
     notices: tuple[Notice, ...]
     shows_crop: bool
+    """Whether the crop is plain enough to tell what else is safe to spray, also in doubt."""
 
 
 class Judge:
@@ -56,15 +73,22 @@ class Judge:
     def __init__(self, classifier: Classifier, crop: Crop) -> None:
         self._classifier, self._crop = classifier, crop
         self._earlier: deque[Evidence] = deque(maxlen=_TRAILS_KEPT)
-        self._unkept = 0.0
+        self._unkept, self._unsearched = 0.0, math.inf
+        self._lines, self._lines_to_ground = NO_LINES, np.eye(3)
 
-    def judge(self, trail: Trail, view: View, moved: float, *, follows_rows: bool) -> Judgement:
-        """After the ground has `moved` by so many lengths of the frame."""
+    def judge(
+        self, trail: Trail, view: View, step: Motion | None, *, follows_rows: bool
+    ) -> Judgement:
+        """After the ground has made a `step`, or one that is unknown."""
+        moved = lengths_moved(view, step)
+        self._unsearched += max(moved, _LEAST_MOVE)
+        if step is not None:
+            self._lines_to_ground = step @ self._lines_to_ground
         labels, to_ground = _from_above(trail, view)
         tracks = [trail.tracks[entry - 1] for entry in np.unique(labels[labels > 0])]
         if not tracks:
             return Judgement([], {}, (), shows_crop=False)
-        evidence, crop = self._evidence(labels, trail, tracks), self._crop
+        evidence, crop = self._evidence(labels, to_ground, trail, tracks), self._crop
         field = learn_field([*self._earlier, evidence], self._classifier, crop)
         self._unkept += moved
         if self._unkept > REACH:
@@ -73,8 +97,9 @@ class Judge:
         plants, ids, _, verdict = classify(evidence, self._classifier, crop, field)
         is_plant = ids[1:] > 0
         tracks, row = list(compress(tracks, is_plant)), evidence.position.row[is_plant]
-        for track, probabilities in zip(tracks, plants.probabilities, strict=True):
-            track.probabilities = probabilities
+        clarity = evidence.lines.evidence
+        for track, probabilities, number in zip(tracks, plants.probabilities, row, strict=True):
+            track.probabilities, track.is_in_line = probabilities, number > 0 and clarity >= USABLE
 
         doubts = verdict.notices(plants, evidence.ground_px)
         cover = plants.cover(1)
@@ -85,9 +110,14 @@ class Judge:
         # Frame after frame, chance has many tries at a row. So where the rows say what the crop
         # is, the first must be very clear.
         least = _CLEAR_IN_CROP if field.other_crop is None else CLEAR * (1 if follows_rows else 2)
-        if evidence.lines.evidence < least or notices.HIDDEN_ROWS in doubts:
-            is_faint = field.other_crop is not None and notices.HIDDEN_ROWS not in doubts
-            return Judgement([], {}, (FAINT_ROWS,) if is_faint else doubts, shows_crop)
+        is_hidden = notices.HIDDEN_ROWS in doubts
+        if clarity < least and field.other_crop is not None and not is_hidden:
+            # Whoever names a crop says that rows are there, so a faint one is seldom chance.
+            shows_crop &= is_told_by_rows(crop) and clarity >= FAINT
+            return Judgement([], {}, (FAINT_ROWS,), shows_crop)
+        shows_crop &= not raises_doubt(doubts)
+        if clarity < least or is_hidden:
+            return Judgement([], {}, doubts, shows_crop)
         # A line of weeds is no row to steer by.
         held = np.bincount(row, plants.area_px)
         sown = np.flatnonzero(
@@ -98,7 +128,9 @@ class Judge:
         found = [move(lines[number - 1], to_ground) for number in sown]
         return Judgement(found, dict(zip(tracks, numbers, strict=True)), doubts, shows_crop)
 
-    def _evidence(self, labels: NDArray[np.int32], trail: Trail, tracks: list[Track]) -> Evidence:
+    def _evidence(
+        self, labels: NDArray[np.int32], to_ground: Motion, trail: Trail, tracks: list[Track]
+    ) -> Evidence:
         ground = Photo(np.zeros((1, 1, 3), np.uint8), labels.shape[::-1])
         chances = np.array([each.by_network for each in trail.tracks], np.float32)
         evidence, runs = Evidence.of(Observation.of_labels(ground, labels, chances))
@@ -108,7 +140,14 @@ class Judge:
         evidence = replace(evidence, appearance=appearance, cells=cells)
         if self._crop == "none":
             return evidence
-        return evidence.with_rows(lambda: [runs], self._classifier.calibration)
+        if self._unsearched >= _SEARCH_AFTER:
+            evidence = evidence.with_rows(lambda: [runs], self._classifier.calibration)
+            self._lines, self._lines_to_ground, self._unsearched = evidence.lines, to_ground, 0
+            return evidence
+        corners = move(self._lines.corners, np.linalg.inv(to_ground) @ self._lines_to_ground)
+        lines = replace(self._lines, corners=corners)
+        position = position_of(lines, evidence.plants, lambda: [runs], evidence.grid, evidence.size)
+        return replace(evidence, lines=lines, position=position)
 
 
 def _from_above(trail: Trail, view: View) -> tuple[NDArray[np.int32], Motion]:

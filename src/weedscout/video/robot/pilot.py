@@ -15,18 +15,16 @@ from weedscout.video.ground import Place
 from weedscout.video.matching import FramePlants
 from weedscout.video.robot.boom import LEAST_SPEED, Boom
 from weedscout.video.robot.guidance import Guidance, Status
-from weedscout.video.robot.judge import REACH, Judge
+from weedscout.video.robot.judge import REACH, Judge, raises_doubt
 from weedscout.video.robot.mount import Mounting
 from weedscout.video.robot.odometer import Odometer, Velocity
-from weedscout.video.robot.rows import RowKeeper, lengths_moved
+from weedscout.video.robot.rows import RowKeeper
 from weedscout.video.robot.trail import Trail
 from weedscout.video.robot.view import Size, View
 from weedscout.video.tracks import Track
 
 MOST_UNJUDGED = 0.1
 """Frames overlap, so a fade or a passing glare costs only a note."""
-_SETTLED = ("crop_other", "crop_second")
-"""These notices tell how the crop was decided, and raise no doubt."""
 
 
 class Pilot:
@@ -66,28 +64,27 @@ class Pilot:
         )
         earlier = Trail() if step is None else self._trail.moved(step)
         self._trail = frame.joined(earlier, view, self._reach(view))
-        moved, follows_rows = lengths_moved(view, step), bool(self._rows.rows())
-        judged = self._judge.judge(self._trail, view, moved, follows_rows=follows_rows)
+        judged = self._judge.judge(self._trail, view, step, follows_rows=bool(self._rows.rows()))
         numbers = [0, *self._rows.update(judged.rows, view, step)]
         for track, row in judged.row_of.items():
             track.row = numbers[row]
         self._notices = judged.notices
-        self._knows_crop |= judged.shows_crop and not self._is_in_doubt
+        self._knows_crop |= judged.shows_crop
 
     def guide(
         self, photo: Photo, plants: int, sensitivity: float, time_s: float, arrived: float | None
     ) -> Guidance:
         """For the frame that was taken in last, which has so many plants."""
         view, trail, velocity = self._view_of(photo.size), self._trail, self._odometer.velocity
-        is_weed = np.array([each.probabilities[0] < sensitivity for each in trail.tracks], bool)
+        as_crop = np.array([each.probabilities[0] for each in trail.tracks])
+        is_weed = as_crop < sensitivity
         status = self._status(photo, view, 0 if arrived is None else video_clock.now() - arrived)
         pulses = None
         if self._boom is not None and velocity is not None and status != "astray":
             is_target = is_weed & np.array([each.counts for each in trail.tracks], bool)
-            if self._is_in_doubt:  # spare whatever may be the crop
-                is_target &= np.array(
-                    [self._knows_crop and not each.row for each in trail.tracks], bool
-                )
+            if raises_doubt(self._notices):  # spare whatever may be the crop
+                is_free = np.array([not each.is_in_line for each in trail.tracks], bool)
+                is_target &= is_free & (as_crop < sensitivity / 2) & self._knows_crop
             pulses = self._boom.pulses(
                 trail.cells[is_target[trail.owner]], view.cell, velocity, time_s
             )
@@ -109,16 +106,12 @@ class Pilot:
         """For a frame in which nothing can be judged."""
         return Guidance("unjudged", self._view_of(photo.size), self._boom is not None)
 
-    @property
-    def _is_in_doubt(self) -> bool:
-        return any(each.kind not in _SETTLED for each in self._notices)
-
     def _status(self, photo: Photo, view: View, age_s: float) -> Status:
         if (velocity := self._odometer.velocity) is None:
             return "lost"
         if self._boom is not None and _is_astray(velocity):
             return "astray"
-        if self._is_in_doubt:
+        if raises_doubt(self._notices):
             return "doubt"
         if self._boom is not None and velocity.ahead >= LEAST_SPEED:
             unseen_before = view.near_ground[:, 0].max() - velocity.ahead * self._odometer.elapsed_s

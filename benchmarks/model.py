@@ -2,6 +2,9 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -9,7 +12,9 @@ import numpy as np
 
 from benchmarks.inputs import DATA
 from recipes.maize.held_out import MM_PER_PX, half_of, held_out_photos
+from recipes.maize.verdicts import Verdict, apply_verdicts, read_verdicts
 from weedscout import load_model
+from weedscout.classes import Mask
 from weedscout.evaluation.evaluate import score_model
 from weedscout.images.read import read_photo
 from weedscout.labels import Sample, read_dataset
@@ -21,6 +26,25 @@ AS_WEEDS = {
     "bean/test": {"bean": "broadleaf", "unknown": "weed"},
     "soy/test": {"soy_plant": "broadleaf", "caruru_weed": "broadleaf"},
 }
+CORRECTIONS = Path(__file__).with_name("corrections.csv")
+"""Model-labelled, from contact sheets of all the regions of `at-oblique`, with no calls shown.
+
+`doubt` leaves out a region that is unclear, or in which maize and a weed each have a third or more.
+"""
+
+
+def corrected(name: str, samples: Sequence[Sample]) -> list[Sample]:
+    """The photos of a folder, with its `CORRECTIONS` made in their labels."""
+
+    def mask(sample: Sample, verdicts: list[Verdict]) -> Mask:
+        codes = sample.mask().copy()
+        apply_verdicts(codes, verdicts, mats=False)
+        return codes
+
+    table = read_verdicts(CORRECTIONS)
+    return [
+        replace(each, mask=partial(mask, each, table[name, each.photo.name])) for each in samples
+    ]
 
 
 def row(name: str, cells: Sequence[Any]) -> None:
@@ -37,6 +61,7 @@ def scores(model: PixelModel) -> None:
     sets = {name: held_out_photos(DATA, name) for name in ("de-drone", "es-sand")}
     for name in ("at-oblique", "fr-robot-b"):
         sets[name] = list(read_dataset(DATA / "maize" / name).samples)
+    sets["at-oblique, labels corrected"] = corrected("at-oblique", sets["at-oblique"])
     for name, samples in sets.items():
         found = scored(model, name, samples)
         row(name, [*(found[key] for key in OUTLINES), found["calibration"]["ece"]])

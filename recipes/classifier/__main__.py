@@ -18,8 +18,10 @@ from recipes.classifier.export import exported
 from recipes.classifier.feed import Feed
 from recipes.classifier.finish import bundle, without_encoder
 from recipes.classifier.grounds import bare_grounds, drawn_specimens
+from recipes.classifier.integers import in_integers
 from recipes.classifier.network import Encoder
 from recipes.classifier.selection import worthwhile
+from recipes.classifier.shoots import drawn_shoots
 from recipes.classifier.sources import CHECKS, TRAINING, check_specimens, training_specimens
 from recipes.classifier.specimens import Specimens
 from recipes.classifier.targets import targets_of
@@ -34,6 +36,8 @@ LEFT_OUT = ("de-drone", "es-sand", "bean", "bean-b")
 """The first stage never sees these, so they show how far to trust the encoder in a new field."""
 FIRST = Stage(steps=1700, rate=1e-3)
 SECOND = Stage(steps=2200, rate=7e-4, first_batch=FIRST.steps)
+THIRD = Stage(steps=500, rate=4e-4, first_batch=FIRST.steps + SECOND.steps)
+"""It adds the shoots."""
 
 
 class Run:
@@ -76,13 +80,17 @@ class Run:
         feed = Feed(plants, seen, self.grounds)
         first = fit(Encoder(), feed, targets, FIRST, self.work / "first.pt", self.progress)
         feed = Feed(plants, np.ones_like(seen), self.grounds)
-        return first, fit(first, feed, targets, SECOND, self.work / "second.pt", self.progress)
+        second = fit(first, feed, targets, SECOND, self.work / "second.pt", self.progress)
+        shoots = self._specimens("shoots", lambda: drawn_shoots(self.grounds, plants))
+        targets, plants = targets.with_shoots(plants, shoots), Specimens.join([plants, shoots])
+        feed = Feed(plants, np.ones(len(plants), bool), self.grounds)
+        return first, fit(second, feed, targets, THIRD, self.work / "third.pt", self.progress)
 
     def build(self) -> list[str]:
         """Write the encoder and the bundled models, and return the table of left-out sources."""
         first, final = (exported(each) for each in self.trained())
         logits = logits_of(first, self.checks)
-        bundle(final, self.checks, logits, self.data)
+        bundle(in_integers(final, self.specimens.cutouts), self.checks, logits, self.data)
         left_out = self.specimens[np.isin(self.specimens.source, LEFT_OUT)]
         logits = np.concatenate([logits, logits_of(first, left_out)])
         return list(table(Specimens.join([self.checks, left_out]), logits))

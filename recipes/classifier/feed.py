@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from recipes.classifier.shoots import SHOOTS
 from recipes.classifier.specimens import Specimens
 from recipes.classifier.views import at_the_edge, from_afar, moved, on_ground, relit
 from weedscout.classes import BROADLEAF, CROP, GRASS, Rgb
@@ -16,6 +17,9 @@ FRAMES_PX = np.geomspace(18, 170, 14)
 SHARES = {CROP: 0.28, GRASS: 0.27, BROADLEAF: 0.3}
 """The rest are plants without one of these classes."""
 DRAWN = 0.2
+OF_SHOOTS = {CROP: 0.25, GRASS: 0.4, BROADLEAF: 0.05}
+"""Their share of each class, in frames from `LEAST_SHOOT_PX`."""
+LEAST_SHOOT_PX = 45
 OTHER_SOIL = 0.5
 RELIGHTING = 0.7
 
@@ -38,7 +42,7 @@ class Feed:
             marks = self.chances[level]
             rows[index] = row = np.searchsorted(marks, rng.random() * marks[-1], side="right")
             rgb, mask = moved(self.specimens.cutouts[row], side, rng)
-            if rng.chance(OTHER_SOIL):
+            if rng.chance(OTHER_SOIL) and self.specimens.source[row] != SHOOTS:
                 rgb = on_ground(rgb, mask, rng.one_of(self.grounds), rng, rng.uniform(0.4, 1))
             rgb = relit(rgb, mask, rng, RELIGHTING)
             frame_px = FRAMES_PX[level] * rng.uniform(0.9, 1.1)
@@ -56,13 +60,15 @@ def _chances(specimens: Specimens, seen: NDArray[np.bool_], frame_px: float) -> 
     shrinking = specimens.frame_px / min(frame_px, 110)
     own = np.where(seen & (shrinking > 0.85), shrinking**-0.5, 0)
     _, source = np.unique(specimens.source, return_inverse=True)
-    groups = [(specimens.code == code, share) for code, share in SHARES.items()]
-    groups.append((~np.isin(specimens.code, list(SHARES)), 1 - sum(SHARES.values())))
+    groups = [(specimens.code == code, share, OF_SHOOTS[code]) for code, share in SHARES.items()]
+    groups.append((~np.isin(specimens.code, list(SHARES)), 1 - sum(SHARES.values()), 0))
     chances = np.zeros(len(specimens))
-    for member, share in groups:
-        drawn = own * (member & (specimens.source == "drawn"))
-        real = own * member - drawn
+    for member, share, of_shoots in groups:
+        drawn, shoots = (own * (member & (specimens.source == each)) for each in ("drawn", SHOOTS))
+        real = own * member - drawn - shoots
         real /= np.sqrt(np.bincount(source, real) + 5)[source]
         mixed = real / real.sum() * (1 - DRAWN) + drawn / (drawn.sum() + 1e-9) * DRAWN
+        if frame_px >= LEAST_SHOOT_PX and shoots.any():
+            mixed = mixed * (1 - of_shoots) + shoots / shoots.sum() * of_shoots
         chances += share * mixed / mixed.sum()
     return chances

@@ -13,7 +13,6 @@ from recipes.maize.drawn import DRAWN, TALL_MAIZE, drawn_plants
 from recipes.maize.folders import FOLDERS
 from recipes.maize.residue import draw_residue
 from weedscout.classes import SOIL, Rgb
-from weedscout.classify.cutouts import cut_out, frame_widths
 from weedscout.core.grid import resize_rgb
 from weedscout.core.runs import Runs
 from weedscout.training.pixel.canvas import Canvas
@@ -55,7 +54,7 @@ def _square(shape: tuple[int, ...], side: int, rng: Sampler) -> tuple[slice, sli
 
 def drawn_specimens(grounds: Sequence[Rgb]) -> Specimens:
     """The kinds of plant that are drawn for the network, each on some ground."""
-    maize, grass, summer_grass, broadleaf, thistle = DRAWN
+    maize, grass, summer_grass, broadleaf, thistle = DRAWN[:5]  # the rest are among the shoots
     numbers = {
         maize: 600,
         TALL_MAIZE: 200,
@@ -79,14 +78,4 @@ def specimen_on(ground: Rgb, sprite: Sprite, rng: Sampler) -> Specimens:
     canvas.sun = rng.sun()
     # Without a stem, it is laid by its middle.
     canvas.paste(replace(sprite, stem=None), np.divide(size, 2), np.eye(2), gain=np.ones(3))
-    runs = Runs.of(canvas.mask != SOIL)
-    cutouts = cut_out(canvas.rgb, runs, size, STORED_PX)
-    return Specimens(
-        cutouts,
-        np.full(len(cutouts), sprite.code, np.uint8),
-        frame_widths(runs, size, size),
-        runs.pixel_counts(),
-        np.zeros((len(cutouts), 2)),
-        np.full(len(cutouts), ""),
-        np.full(len(cutouts), "drawn"),
-    )
+    return Specimens.drawn(canvas.rgb, Runs.of(canvas.mask != SOIL), sprite.code, "drawn")

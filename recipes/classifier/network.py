@@ -50,9 +50,10 @@ class Encoder(nn.Module):
 
     def forward(self, cutouts: Tensor) -> tuple[Tensor, Tensor]:
         """`cutouts` are uint8 of shape (plants, side, side, 4)."""
-        pixels = cutouts.float()
-        mask = (pixels[..., 3] * (1 / 255))[:, None]
-        edges = self.edges(pixels.permute(0, 3, 1, 2))
+        planes = cutouts.permute(0, 3, 1, 2).float()
+        # Flat for a moment, or ONNX Runtime would pick the mask out pixel by pixel.
+        mask = planes.flatten(2)[:, 3:].reshape(-1, 1, SIDE, SIDE) * (1 / 255)
+        edges = self.edges(planes)
         parts = self.parts(self.norm(self.colours(edges) + self.outline(mask)))
         # The texture of the plant's own leaves, however little of the cut-out they fill.
         share = nn.functional.avg_pool2d(mask, 16)

@@ -13,6 +13,7 @@ from weedscout.classify.evidence import Evidence
 from weedscout.classify.settings import Calibration
 from weedscout.core.grid import resize_codes
 from weedscout.core.photo import Photo
+from weedscout.core.runs import Runs
 from weedscout.evaluation.truth import count_votes
 from weedscout.models.pixel import PixelModel
 from weedscout.storage.files import atomic
@@ -50,6 +51,20 @@ class Specimens:
         """Several as one."""
         listed = list(parts)
         return cls(*(np.concatenate([getattr(p, f.name) for p in listed]) for f in fields(cls)))
+
+    @classmethod
+    def drawn(cls, rgb: Rgb, runs: Runs, code: int, source: str) -> "Specimens":
+        """The plants of a picture that the network has not seen."""
+        size, area = (rgb.shape[1], rgb.shape[0]), runs.pixel_counts()
+        return cls(
+            cut_out(rgb, runs, size, STORED_PX),
+            np.full(len(area), code, np.uint8),
+            frame_widths(runs, size, size),
+            area,
+            np.zeros((len(area), 2)),
+            np.full(len(area), ""),
+            np.full(len(area), source),
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Specimens":

@@ -27,6 +27,21 @@ class Targets:
     weights: Floats
     """Of the two answers and of the embedding."""
 
+    def with_shoots(self, plants: Specimens, shoots: Specimens) -> "Targets":
+        """For `plants`, which these are of, and then `shoots`, which the teacher has not seen.
+
+        Sorghum now stands in for maize seen from the side, of which the photos hold little.
+        """
+        answers, weights, code = self.answers.copy(), self.weights.copy(), shoots.code
+        answers[plants.code == ANY_GRASS, 0], weights[plants.code == ANY_GRASS, 0] = 1, 0.3
+        added = (
+            np.ones((len(code), EMBEDDING)),
+            np.column_stack([code == CROP, code != BROADLEAF]),
+            np.where((code == CROP)[:, None], (1, 0.15, 0), (1, 1, 0)),
+        )
+        pairs = zip((self.embedding, answers, weights), added, strict=True)
+        return Targets(*(np.concatenate(each, dtype=np.float32) for each in pairs))
+
 
 def targets_of(specimens: Specimens, features: Floats, seen: NDArray[np.bool_]) -> Targets:
     """From the teacher's `features`. Nothing is fitted to the rows that are not `seen`."""

@@ -79,15 +79,20 @@ def test_the_report_opens_with_the_answer_for_its_grower(run, flown, tmp_path):
     names = ("--grower", "A & B <Ltd>", "--field", "Long Acre", "--adviser", "Farm Advice")
     options = ("--threshold", 4, "--sown", 100_000, "--comments", "Spray this week.", *names)
     assert run("report", flown, *options, "-o", tmp_path).status == 0
+    page = words_of(tmp_path)
     assert (
         "Grower A & B <Ltd> Field Long Acre Adviser Farm Advice Date 2026-05-20 Made from 1 "
         "orthomosaic Of the weeds, 90% are grasses, typically 4.0 cm across; 10% are broadleaf "
         "weeds, typically 8.0 cm across."
-    ) in (page := words_of(tmp_path))
+    ) in page
     assert "4 weeds per m² on 17% of the surveyed ground, judged in squares of 1.0 m" in page
     assert re.search(
         r"The stand is 8\d,\d00 crop plants per hectare, 8\d% of the 100,000 sown", page
     )
+    per_ha = re.findall(r"(?:stand is|in the rows) (\d+,\d+)", page)
+    per_m2 = make(flown).figures["Crop plants per m²"]
+    assert len(set(per_ha)) == 1 and per_m2 == f"{int(per_ha[0].replace(',', '')) / 1e4:.1f}"
+    assert page.count("Crop plants per m²") == 1
     assert "Spray this week." in page and "--" not in page and flown.parent.name not in page
 
 
@@ -219,14 +224,16 @@ def test_a_mat_is_a_lower_bound_and_cover_leads(tmp_path, painted, paint_model):
     assert "in 1 of the 1 photos" in make(tmp_path / "found", threshold=500).summary[1]
 
 
-def test_the_count_of_a_closed_crop_is_a_lower_bound(tmp_path, painted, paint_model):
+def test_a_closed_crop_gets_its_cover_and_no_count(tmp_path, painted, paint_model):
     mask = np.zeros((500, 750), int)
     mask[:, np.arange(750) % 150 < 80] = CROP
     Image.fromarray(painted(mask)).save(tmp_path / "a.png")
     detect_files(tmp_path, tmp_path / "found", paint_model, photo_width=1.5)
     report = write_report(read_findings(tmp_path / "found"), tmp_path)
-    assert report.figures["Crop plants per m²"] == "≥ 3.3"
-    assert "the crop has closed" in words_of(tmp_path)
+    assert report.figures["Crop cover"] == "53%"
+    assert "covers 100% of the length of its rows" in report.summary[-1]
+    page = words_of(tmp_path)
+    assert "Length of row in gaps 0%" in page and "plants per" not in page
 
 
 @pytest.mark.parametrize("scale", [{"photo_width": 0.5}, None])

@@ -79,7 +79,7 @@ class ObservedPart(ObservedMosaic):
         self.notices = tuple(
             Notice(each.kind, text, files=len(joined.parts), cause=each) for each in whole.notices
         )
-        self.evidence = whole.evidence
+        self.evidence, self.coarseness = whole.evidence, whole.coarseness
         box = shapely.box(*self.box[:2], self.box.right, self.box.bottom)
         self.ground = shapely.MultiPolygon(list(polygons_of(whole.outline & box)))
         """What it shows of the surveyed ground, in the pixels of the whole."""

@@ -27,6 +27,7 @@ from weedscout.errors import PhotoError, about
 from weedscout.geo.polygons import polygons_of
 from weedscout.geo.survey import Missed
 from weedscout.notices import Notice, from_json, to_json
+from weedscout.rows.peaks import weighted_median
 from weedscout.segment.quality import HOPELESS_SHARE
 from weedscout.segment.stitch import Stitcher
 from weedscout.storage.cache import Arrays
@@ -34,6 +35,8 @@ from weedscout.storage.cache import Arrays
 _STRAIGHT_PX = 10_000
 """An edge this long is as good as straight in any projection."""
 _NO_PIECES = -1
+_MOST_GROUND = 0.9
+"""The smallest weed that is stated holds on this share of the ground."""
 _EMBEDDINGS = "appearance.embedding"
 
 
@@ -57,7 +60,7 @@ def _stitched(mosaic: Mosaic, tiles: Sequence[Tile], results: Iterable[Arrays]) 
     stitcher, scale = Stitcher(mosaic.size, mosaic.source_size), overview_scale(mosaic.size)
     overview = np.zeros((*scaled_size(mosaic.size, scale)[::-1], 3), np.uint8)
     earlier, ground, outlines, spoilt = np.full(len(tiles), _NO_PIECES), 0, [], []
-    faults, width = Counter[str](), 0
+    faults, width, blur = Counter[str](), 0, np.zeros((2, len(tiles)))
     for index, (tile, result) in enumerate(zip(tiles, results, strict=True)):
         if "faults" in result:
             faults.update(
@@ -67,7 +70,9 @@ def _stitched(mosaic: Mosaic, tiles: Sequence[Tile], results: Iterable[Arrays]) 
         if "runs" not in result:
             continue
         earlier[index] = stitcher.add(tile, result)
-        ground += tile.core.width * tile.core.height - Runs.unpacked(result["gaps"]).area
+        surveyed = tile.core.width * tile.core.height - Runs.unpacked(result["gaps"]).area
+        ground += surveyed
+        blur[:, index] = result["coarseness"], surveyed
         outlines.append(shapely.from_wkb(result["outline"].tobytes()))
         width = max(width, result[_EMBEDDINGS].shape[1])
         if result["overview"].size:
@@ -96,6 +101,7 @@ def _stitched(mosaic: Mosaic, tiles: Sequence[Tile], results: Iterable[Arrays]) 
         "outline": _united(outlines),
         "spoilt": _united(spoilt),
         "notices": np.array(to_json(notices)),
+        "coarseness": np.array(weighted_median(blur[0], blur[1], _MOST_GROUND)),
         "overview": overview,
     }
 
@@ -139,6 +145,7 @@ class ObservedMosaic:
             stitched["leaders"], stitched["embedding_width"].item(), of_tile
         )
         self.evidence = Evidence.from_arrays(stitched | {_EMBEDDINGS: embedding})
+        self.coarseness: float = stitched["coarseness"].item()
         self.notices = from_json(stitched["notices"].item())
         """How much of it could not be judged, and why."""
         self.outline, self._spoilt = (
@@ -163,8 +170,16 @@ class ObservedMosaic:
         return replace(
             GroundScale.from_above("orthomosaic", mosaic.source_size, pixel_mm),
             area_m2=self.evidence.ground_px * float(math.prod(pixel_mm)) / 1e6,
-            smallest_weed_cm=mosaic.limit.smallest_weed_cm,
+            smallest_weed_cm=self.smallest_weed[0],
         )
+
+    @property
+    def smallest_weed(self) -> tuple[float, tuple[Notice, ...]]:
+        """The length in cm from which it shows weeds, with a warning if blur has raised that."""
+        limit = self.mosaic.limit
+        if self.coarseness == 1:
+            return limit.smallest_weed_cm, ()
+        return limit.kept_in(self.mosaic.mm_per_px, self.coarseness)
 
     def runs(self, window: Window) -> Runs:
         """The pixels of the plants in a window, labelled by their ids."""

@@ -18,6 +18,7 @@ from weedscout.core.runs import NO_RUNS, Runs
 from weedscout.core.tiling import Tile, Window, cut_tiles
 from weedscout.geo.polygons import polygons_of
 from weedscout.images.overlay import LONGEST_SIDE
+from weedscout.segment.blur import coarseness
 from weedscout.segment.segmenter import Segmenter
 from weedscout.segment.stitch import HALO_PX
 from weedscout.storage.cache import Arrays, arrays_of, nest
@@ -80,6 +81,7 @@ def observe_tile(mosaic: Mosaic, tile: Tile, model: Segmenter) -> Arrays:
             **nest("appearance", arrays_of(seen.appearance_or_blank)),
             "gaps": gaps.within(tile.inner).packed(),
             "outline": _outline(valid, tile, own),
+            "coarseness": np.array(coarseness(photo.rgb, valid)),
             "overview": resize_rgb(photo.rgb[core], slot) if min(slot) else np.zeros(0, np.uint8),
         }
     if any(lost.values()):

@@ -84,13 +84,20 @@ class PictureResult:
 
         seen, placed = scene.observed, scene.place(name)
         census = Census.of(scene.plants, scene.size, seen.evidence.ground_px, seen.scale)
-        place = seen.mosaic.georeference
+        place, (_, blurred) = seen.mosaic.georeference, seen.smallest_weed
         return cls(
             name,
             scene.size,
             census,
             scene.rows,
-            (*scene.notices, *seen.notices, *place.notices, *census.notices, *scene.rows.notices),
+            (
+                *scene.notices,
+                *seen.notices,
+                *blurred,
+                *place.notices,
+                *census.notices,
+                *scene.rows.notices,
+            ),
             scene.date(name),
             placed.centre if placed else None,
             placed,

@@ -106,9 +106,10 @@ def _follow(lines: RowLines, plants: Plants, is_crop: Flags) -> bool:
     if not len(lines):
         return False
     row, _, off = lines.bearing(plants.centroids)
-    held = plants.area_px * (off < (lines.spacing / 4 if lines.spacing else 3 * lines.blur))
-    if held[is_crop].sum() < (1 - _MOST_ASTRAY) * plants.area_px[is_crop].sum():
+    is_on = off < (lines.spacing / 4 if lines.spacing else 3 * lines.blur)
+    if np.average(is_on[is_crop], weights=np.sqrt(plants.area_px[is_crop])) < 1 - _MOST_ASTRAY:
         return False
+    held = plants.area_px * is_on
     crop = (np.bincount(row, held * is_crop) / np.maximum(1, np.bincount(row, held)))[1:]
     return bool((crop > _MUCH_CROP).sum() < 2 or crop.min() >= _NO_CROP)
 

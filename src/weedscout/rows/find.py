@@ -49,7 +49,9 @@ def rows_through_stems(plants: Plants, size: Size, mm_per_px: float | None = Non
 
     A handful of plants is enough to place them: their `evidence` says how far to believe them.
     """
-    usual = weighted_median(np.maximum(plants.width, plants.height), plants.area_px)
+    # A few stretches that have closed must not set the scale for all.
+    weights = plants.area_px.clip(max=np.sort(plants.area_px)[len(plants) * 9 // 10])
+    usual = weighted_median(np.maximum(plants.width, plants.height), weights)
     finest, coarsest = max(size) * BLUR_CELLS / _PHOTO_CELLS, max(size) / 20
     if mm_per_px:
         finest, coarsest = BLUR_CELLS * _MOSAIC_CELL_MM / mm_per_px, _COARSEST_BLUR_MM / mm_per_px

@@ -34,8 +34,11 @@ def key_figures(overview: Overview, say: Terms) -> dict[str, str]:
     ][:: -1 if pieces.is_mat else 1]
     if len(lengths):
         tiles.append(("Median weed size", say.size(np.median(lengths))))
-    if pieces.count("crop").any():
-        tiles.append((f"Crop plants per {unit}", at_least(overview.crop_has_closed) + mean("crop")))
+    if overview.crop_has_closed:
+        tiles.append(("Crop cover", words.percent(pieces.mean_cover("crop").mean)))
+    elif pieces.count("crop").any():
+        crop = say.density(_per_ha(overview) / M2_PER_HA) if overview.has_scale else mean("crop")
+        tiles.append((f"Crop plants per {unit}", crop))
     if overview.has_scale:
         tiles.append(("Surveyed", say.area(np.nansum(pieces.area_m2))))
     return dict(tiles)
@@ -112,14 +115,19 @@ def stand(overview: Overview, sown: float | None, say: Terms) -> str:
     pieces = overview.pieces
     if not pieces.count("crop").any():
         return f"No {say.crop} was found." if sown else ""
-    if overview.crop_has_closed or not overview.has_scale:
-        why = f"The {say.crop} has closed" if overview.has_scale else "The photos have no scale"
-        return f"{why}, so its stand cannot be held against what was sown." if sown else ""
-    overall = M2_PER_HA * pieces.mean_density("crop").mean
-    in_rows = overview.along_rows("plants_per_ha")
-    per_ha = in_rows if in_rows > 0 else overall
+    if overview.crop_has_closed:
+        said = f"The {say.crop} has grown together, so its plants were not counted."
+        if (covered := overview.along_rows("covered_share")) > 0:
+            said += f" It covers {words.percent(covered)} of the length of its rows."
+        return said
+    if not overview.has_scale:
+        return "Without a scale, the stand cannot be compared with what was sown." if sown else ""
+    per_ha = _per_ha(overview)
     said = f"The stand is {say.stand(per_ha)} {say.crop} plants per {say.field_unit}"
-    said += f", {per_ha / sown:.0%} of the {say.stand(sown)} sown." if sown else "."
-    if overview.ground and overall < 0.9 * per_ha:
-        said += f" That is along its rows; over all the surveyed ground it is {say.stand(overall)}."
-    return said
+    return said + (f", {per_ha / sown:.0%} of the {say.stand(sown)} sown." if sown else ".")
+
+
+def _per_ha(overview: Overview) -> float:
+    """The one figure for the stand: along the rows if they give it, which leaves out alleys."""
+    in_rows = overview.along_rows("plants_per_ha")
+    return in_rows if in_rows > 0 else M2_PER_HA * overview.pieces.mean_density("crop").mean

@@ -12,9 +12,10 @@ from weedscout.aerial.dates import date_in
 from weedscout.geo.tangent_plane import Plane
 from weedscout.images.read import PHOTO_SUFFIXES
 from weedscout.scouting.amounts import Amounts
-from weedscout.scouting.findings import ReportError, ScoutedImage
+from weedscout.scouting.findings import Lines, ReportError, ScoutedImage
 from weedscout.scouting.plot_file import Entry, Plot, PlotList
 from weedscout.scouting.sheet import folded
+from weedscout.scouting.stand import bare_ends, unless_merged
 from weedscout.scouting.survey_area import SurveyArea, amounts_of
 from weedscout.scouting.visits import first_days, visits_of
 
@@ -101,7 +102,9 @@ def _of_photos(
             raise ReportError(f"{entry.where}: {image.name} has another plot or date in {earlier}")
     for each in made.values():
         usable = [image for image in each.images if not image.error]
-        each.amounts = amounts_of(usable) if usable else None
+        if usable:
+            rows = Lines.join([image.rows for image in usable])
+            each.amounts = unless_merged(amounts_of(usable), rows)
         for image in each.images:
             if image.error:
                 each.notes.append(f"{image.name} failed")
@@ -225,8 +228,9 @@ def _on_the_map(
         grounds = [each.footprint.ground for each in flown if each.footprint]
         centre, tree = shapely.GeometryCollection(grounds).centroid, shapely.STRtree(grounds)
         ground = SurveyArea(flown, Plane(centre.x, centre.y))
-        for plot, own in entries.items():
-            outline = shapely.union_all([entry.outline for entry in own])
+        outlines = [shapely.union_all([entry.outline for entry in own]) for own in entries.values()]
+        ends, rows = bare_ends(ground, flown, outlines), shapely.STRtree(ground.rows.shape)
+        for (plot, own), outline, gaps in zip(entries.items(), outlines, ends, strict=True):
             each = made[plot, day] = Assessment(plot, day, entries=own)
             each.is_sprayed = _is_sprayed(own[0], day)
             amounts = ground.within(outline)
@@ -234,6 +238,9 @@ def _on_the_map(
             if share < MOSTLY:
                 each.notes.append(f"{share:.0%} of it was surveyed")
             if share >= LEAST_SHARE:
-                each.amounts = amounts
+                amounts = replace(amounts, stand=amounts.stand + gaps)
+                each.amounts = unless_merged(
+                    amounts, ground.rows[rows.query(outline, "intersects")]
+                )
                 each.images = [flown[n] for n in sorted(tree.query(outline, "intersects"))]
     return made

@@ -14,7 +14,6 @@ from weedscout.scouting.maps import species_maps, stand_map, weed_maps
 from weedscout.scouting.overview import Overview
 from weedscout.scouting.page import Page
 from weedscout.scouting.statistics.means import Estimate
-from weedscout.scouting.words import at_least
 
 SIZE_STEPS = {"cm": (0, 2.5, 5, 10, 20, np.inf), "in": (0, 1, 2, 4, 8, np.inf)}
 
@@ -126,33 +125,34 @@ def _stand(page: Page, overview: Overview) -> list[str]:
     pieces, rows, gaps, say = overview.pieces, overview.rows, overview.gaps, page.say
     unit, mean, written = _counting(page, overview)
     count, cover = mean("crop"), pieces.mean_cover("crop")
-    crop = at_least(overview.crop_has_closed) + written(count.mean)
-    lines = [
-        [f"{say.crop.capitalize()} plants per {unit}", crop, words.interval(count, written)],
-        [
-            f"{say.crop.capitalize()} cover",
-            words.percent(cover.mean),
-            words.interval(cover, words.percent),
-        ],
-    ]
-    about = "No rows of separate plants were found, so gaps were not looked for."
+    crop, per_ha = say.crop.capitalize(), overview.along_rows("plants_per_ha")
+    lines = [[f"{crop} cover", words.percent(cover.mean), words.interval(cover, words.percent)]]
+    if not (overview.crop_has_closed or per_ha > 0):
+        plants = [f"{crop} plants per {unit}", written(count.mean), words.interval(count, written)]
+        lines.insert(0, plants)
+    about = "No rows were found, so gaps were not looked for."
     if (rows.column("length_px") > 0).any():
         length, metres = say.units.length, say.units.metres
         longest = np.fmax.reduce(gaps.column("length_m"), initial=np.nan)
-        per_ha, per_m = map(overview.along_rows, ("plants_per_ha", "plants_per_m"))
-        figures = {
+        per_m = overview.along_rows("plants_per_m")
+        standing = {
             f"Plants per {say.field_unit}, in the rows": say.stand(per_ha),
             f"Plants per {length} of row": words.amount(per_m * metres),
             "Variation of their spacing": words.percent(overview.along_rows("spacing_cv")),
-            "Gaps": f"{len(gaps):,}",
-            "Plants missing in gaps": words.percent(pieces.gap_share()),
-            f"Longest gap, {length}": words.amount(longest / metres),
         }
-        lines += [[name, value, ""] for name, value in figures.items() if value != words.NOTHING]
+        lacking = {"Plants missing in gaps": words.percent(pieces.gap_share())}
         about = (
             "A gap is a bare stretch of row over 1.75 times the usual spacing. A crop plant that "
             "was taken for a weed leaves one too."
         )
+        if overview.crop_has_closed:
+            covered, bare = map(overview.along_rows, ("covered_share", "gap_share"))
+            standing = {"Length of row covered": words.percent(covered)}
+            lacking = {"Length of row in gaps": words.percent(bare)}
+            about = "A gap is a bare stretch that is clearly longer than the row is wide."
+        figures = standing | {"Gaps": f"{len(gaps):,}"} | lacking
+        figures[f"Longest gap, {length}"] = words.amount(longest / metres)
+        lines += [[name, value, ""] for name, value in figures.items() if value != words.NOTHING]
     if overview.crop_has_closed:
-        about += " Where the crop has closed, several plants count as one: go by cover."
+        about += " The crop has closed, so its plants cannot be counted."
     return [reporting.table(["", "Mean", "95% interval"], lines), reporting.text(about)]

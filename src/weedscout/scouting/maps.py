@@ -72,7 +72,7 @@ def stand_map(page: Page, overview: Overview, spots: Spots, plane: Plane) -> str
     side = spacing * max(2, round(spots.side / spacing)) if spacing > 0 else max(2, spots.side)
     spots = overview.spots_of(side) or spots
     layer = ("Crop cover", _COVER, 100 * spots.amounts.cover("crop"))
-    if spots.amounts.is_scaled.any():
+    if spots.amounts.is_scaled.any() and not overview.crop_has_closed:
         density = page.say.m2 * spots.amounts.density("crop")
         layer = ("Stand", f"{page.say.crop} plants per {page.say.square}", density)
     drawn, ground = _Map(page, overview, spots, plane, *layer, STAND_COLOURS), overview.ground

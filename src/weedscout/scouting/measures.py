@@ -61,8 +61,10 @@ def measured(amounts: Amounts, groups: tuple[str, ...], *, has_colour: bool) -> 
         figures[f"{group}_green_cover"] = amounts.mean_green_cover(group) if has_colour else np.nan
     cover, scaled = figures["crop_cover"], amounts[amounts.is_scaled]
     plants, leaves_m2 = scaled.count("crop").sum(), scaled.cover("crop") @ scaled.area_m2
+    if cover >= CLOSED or np.isnan(amounts.stand).any():  # its plants have grown together
+        figures["crop_per_m2"] = plants = np.nan
     return figures | {
-        "crop_size_cm2": 1e4 * leaves_m2 / plants if plants and cover < CLOSED else np.nan,
+        "crop_size_cm2": 1e4 * leaves_m2 / plants if plants else np.nan,
         "crop_green_share": figures["crop_green_cover"] / cover if cover else np.nan,
         "gap_share": amounts.gap_share(),
     }

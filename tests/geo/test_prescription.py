@@ -149,7 +149,7 @@ def test_zones_grow_no_more_than_the_limit_needs(site):
     assert sprayed(site, grown).buffer(0.001).covers(sprayed(site, exact))
     assert grown.grown_ha == pytest.approx(grown.sprayed_ha - exact.sprayed_ha, abs=1e-4)
     assert grown.saving > 0.8
-    assert any("grown" in note for note in limited.notes())
+    assert "zones_grown" in {each.kind for each in limited.notices()}
 
 
 def test_unsurveyed_ground_and_weeds_outside_are_reported(site):

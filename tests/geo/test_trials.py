@@ -88,7 +88,7 @@ def test_means_are_over_plots_and_the_missing_are_named(run, found, tmp_path, ta
     )
     page = (tmp_path / "report.html").read_text()
     for named in (
-        "In no plot: stray.jpg",
+        "These images are in no plot: stray.jpg",
         "broken.jpg failed",
         "broken-too is not",
         "6 (it has no",

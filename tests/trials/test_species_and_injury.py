@@ -109,6 +109,13 @@ def test_the_crop_is_held_against_that_of_the_control(trial, blocks):
     ]
 
 
+def test_a_crop_that_a_treatment_killed_is_not_called_unharmed(trial, blocks):
+    stands = {"Untreated": (8, 7, 9), "Safe": (9, 8, 7), "Deadly": (0, 0, 0)}
+    plots = {name: [together(grown(n, CROP), grown(5)) for n in stands[name]] for name in stands}
+    summary = trial(blocks(plots), control="Untreated").summary
+    assert summary[-1] == "Compared with Untreated, the crop is thinner in Deadly (by 100%)."
+
+
 def test_green_cover_has_its_own_dose_response(trial):
     rows = [
         {"treatment": "A", "dose": dose, "block": block}

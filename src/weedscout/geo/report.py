@@ -106,7 +106,8 @@ def _answer(prescription: Prescription, grids: TaskGrids, terminal: Terminal | N
     loaded = format_for(terminal)
     hectares = hectares_by_format(prescription, grids)[loaded]
     said = [
-        f"The field has {units.area_text(field_ha)}, and the rate is {options.rate:g} {units.rate}."
+        f"The field has {units.area_text(field_ha)} that may be sprayed, at {options.rate:g} "
+        f"{units.rate}."
     ]
     for name in dict.fromkeys(
         [each.map for each in order.products] + list(options.species) or ["all"]
@@ -278,7 +279,7 @@ def _weed_tables(prescription: Prescription) -> list[str]:
     squares = prescription.surveyed_ha * M2_PER_HA / units.metres**2
     tables = (
         reporting.table(
-            [by, "Weeds", f"Per {units.length}²"], [[*row, row[1] / squares] for row in rows]
+            [by, "Weeds", f"Weeds per {units.length}²"], [[*row, row[1] / squares] for row in rows]
         )
         for by, rows in counts.items()
     )

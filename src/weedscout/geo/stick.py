@@ -86,11 +86,12 @@ def _stick_notice(terminal: Terminal, prescription: Prescription, grids: TaskGri
     ]
     parts = [
         "For {terminal}, copy what is in '{folder}' to the root of a stick or card.",
-        "The map for all weeds takes {volume}.",
+        "" if prescription.order.products else "The map for all weeds takes {volume}.",
         "On the stick, {files:, }." if files else "",
         "" if is_grid else "Choose the column 'rate' and the unit {unit}.",
         "{loading}" if terminal.loading else "",
-        "What does it do at rate 0? {rate_zero} No real terminal was tried, so test it with water",
+        "What rate 0 does on this terminal: {rate_zero}",
+        "No real terminal was tried, so test it with water",
     ]
     return Notice(
         "stick",

@@ -50,6 +50,8 @@ class Response:
     doses: Floats
     values: Floats
     """The plots' own, corrected as the curve is for any count before spraying."""
+    weights: Floats
+    """Of those values in a mean."""
     curve: Curve | None
     effective: dict[int, Estimate]
     """The dose for each of `PERCENTS`."""
@@ -139,8 +141,8 @@ def _doubt_about(doses: Sequence[Dose]) -> Notice | None:
 
 def _fitted(
     trial: Trial, plots: list[Assessment], doses: Floats, measure: str
-) -> tuple[Floats, Curve | None, dict[int, Estimate], str]:
-    effective, notes = dict.fromkeys(PERCENTS, UNKNOWN), []
+) -> tuple[Floats, Floats, Curve | None, dict[int, Estimate], str]:
+    effective, notes = dict.fromkeys(PERCENTS, UNKNOWN), defaultdict(list)
     values, area = _amounts(trial, plots, measure)
     size = _weediness(trial, plots, measure) * (1 if area is None else area)
     try:
@@ -148,13 +150,14 @@ def _fitted(
             raise UntestableError(MAT)
         curve = fit_curve(doses, values, _blocks(trial, plots), size)
     except UntestableError as error:
-        return values / size, None, effective, f"no curve: {error}"
+        return values / size, size, None, effective, f"no curve: {error}"
     for percent in PERCENTS:
         try:
             effective[percent] = curve.effective_dose(percent)
         except UntestableError as error:
-            notes.append(f"no ED{percent}: {error}")
-    return values / size, curve, effective, "; ".join(notes)
+            notes[str(error)].append(f"ED{percent}")
+    note = "; ".join(f"no {' or '.join(names)}: {why}" for why, names in notes.items())
+    return values / size, size, curve, effective, note
 
 
 def _weediness(trial: Trial, plots: list[Assessment], measure: str) -> Floats:

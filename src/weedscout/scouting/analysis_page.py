@@ -253,7 +253,8 @@ def _species_curves(page: Page, trial: Trial, responses: list[Response], end: st
     for each, colour, marker in zip(responses, reporting.SERIES, "osD^vP", strict=False):
         if curve := each.curve:
             steps, doses = np.geomspace(2 * zero, each.doses.max(), 100), np.unique(each.doses)
-            means = np.array([each.values[each.doses == dose].mean() for dose in doses])
+            weights = (each.doses == doses[:, None]) * each.weights
+            means = weights @ each.values / weights.sum(axis=1)
             axes.plot(steps, 100 * curve.at(steps) / curve.upper, color=colour)
             x, y = np.maximum(doses, zero), 100 * means / curve.upper
             lines += axes.plot(x, y, marker, color=colour, markersize=5, clip_on=False)

@@ -31,16 +31,16 @@ def weed_sample(page: Page, overview: Overview) -> list[str]:
     for weed in (drawn[index] for index in range(len(drawn))):
         if (rgb := _picture(page, overview, weed, WEED_PX, frame=True)) is not None:
             length, what = weed.length_cm[0], str(weed.species[0]) or CAPTIONS[weed.code[0]]
-            about = [what, page.say.size(length) if length > 0 else ""]
+            size = page.say.size(length).replace(" ", "\N{NO-BREAK SPACE}") if length > 0 else ""
             name = overview.images[weed.image[0]].name if len(overview.images) > 1 else ""
-            caption = ", ".join(filter(None, about)) + "\n" + name
+            caption = ", ".join(filter(None, (what, size))) + "\n" + name
             pictures.append(reporting.picture(rgb, caption.strip()))
     return [
-        reporting.heading("Judge the calls"),
+        reporting.heading("A sample of the weeds"),
         reporting.text(
-            f"{len(drawn)} of the {total:,} weeds, drawn at random. If some are crop, straw "
-            "or stones, the figures are too high by about that share. Weeds that were missed do "
-            "not show here."
+            f"These {len(drawn)} of the {total:,} weeds were picked at random. If some are crop, "
+            "straw or stones, the figures are too high by about that share. Weeds that were "
+            "missed do not show here."
         ),
         *([reporting.note(GONE)] if len(pictures) < len(drawn) else []),
         reporting.gallery(pictures, columns=6),

@@ -5,6 +5,7 @@ import numpy as np
 from weedscout import reporting
 from weedscout.scouting import words
 from weedscout.scouting.analysis import Comparison
+from weedscout.scouting.measures import OF_CROP
 from weedscout.scouting.page import Page
 from weedscout.scouting.trial import Trial
 from weedscout.scouting.trial_page import (
@@ -24,6 +25,9 @@ INJURED = 0.75
 _OF_WEEDS = ("weeds_cover", "weeds_green_cover", "control_cover_percent", "control_green_percent")
 _GREEN, _NOT_GREEN = "#009e73", "#e69f00"
 _MOST_NAMED = 4
+_SLIGHT = 5
+"""A loss of so many percent is not worth the reader's first look."""
+_PERCENTS = {measure: column for column, measure in OF_CROP.items()}
 
 
 def injury_answer(trial: Trial, comparisons: list[Comparison], say: Terms) -> list[str]:
@@ -39,29 +43,39 @@ def injury_answer(trial: Trial, comparisons: list[Comparison], say: Terms) -> li
             f"The surviving weeds are discoloured in {words.in_a_row(shares, _MOST_NAMED)}. "
             "They may yet recover, so they count as alive, except in the control by green cover."
         )
-    size = _size_of(rows)
-    harms = {
-        "smaller": (size, f"{size.removesuffix('_cm2')}_percent"),
-        "less green": ("crop_green_share", "crop_green_percent"),
-    }
-    unharmed = []
-    for harm, (measure, column) in harms.items():
-        letters = letters_of(comparisons, day, measure)
-        if trial.control not in letters:
+    return [*said, *_crop_answer(trial, trial.control, comparisons, say)]
+
+
+def _crop_answer(
+    trial: Trial, control: str, comparisons: list[Comparison], say: Terms
+) -> list[str]:
+    rows, said, unharmed = trial.rows_on(trial.last_date), [], []
+    harms = {"thinner": "crop_per_m2", "smaller": _size_of(rows), "less green": "crop_green_share"}
+    for harm, measure in harms.items():
+        letters = letters_of(comparisons, trial.last_date, measure)
+        if control not in letters or not rows[control][measure]:
             continue
-        harmed = [
-            f"{words.called(name)} (by {100 - rows[name][column]:.0f}%)"
-            for name, own in letters.items()
-            if rows[name][column] < 95 and not set(own) & set(letters[trial.control])
-        ]
-        if harmed:
-            control, where = words.called(trial.control), words.in_a_row(harmed, _MOST_NAMED)
-            said.append(f"Compared with {control}, the {say.crop} is {harm} in {where}.")
+        differing = [name for name in letters if not set(letters[name]) & set(letters[control])]
+        losses = {name: 100 - _percent(rows[name], rows[control], measure) for name in differing}
+        if harmed := [
+            f"{words.called(n)} (by {loss:.0f}%)" for n, loss in losses.items() if loss > _SLIGHT
+        ]:
+            where = words.in_a_row(harmed, _MOST_NAMED)
+            said.append(
+                f"Compared with {words.called(control)}, the {say.crop} is {harm} in {where}."
+            )
         else:
             unharmed.append(harm)
-    if unharmed:
-        said.append(f"No treatment made the {say.crop} clearly {' or '.join(unharmed)}.")
-    return said
+    return said or [f"No treatment made the {say.crop} clearly {' or '.join(unharmed)}."] * bool(
+        unharmed
+    )
+
+
+def _percent(row: Row, control: Row, measure: str) -> float:
+    """A measure of the crop in percent of the control's, as the tables have it if they do."""
+    return float(
+        row[_PERCENTS[measure]] if measure in _PERCENTS else 100 * row[measure] / control[measure]
+    )
 
 
 def injury_sections(page: Page, trial: Trial, comparisons: list[Comparison]) -> list[str]:
@@ -93,11 +107,7 @@ def injury_sections(page: Page, trial: Trial, comparisons: list[Comparison]) -> 
             *in_twos([_cover_chart(page, trial), *charts] if has_charts else []),
         ]
     if days and any(row["crop_cover"] > 0 for row in rows.values()):
-        size = _size_of(rows)
-        pairs = (
-            (size, f"{size.removesuffix('_cm2')}_percent"),
-            ("crop_green_share", "crop_green_percent"),
-        )
+        pairs = [(each, _PERCENTS[each]) for each in (_size_of(rows), "crop_green_share")]
         shown = [each[-1] for pair in pairs if (each := known(*pair)) and has_charts]
         blocks += [
             reporting.heading(f"Injury to the {say.crop}"),

@@ -19,7 +19,7 @@ def limit_sections(
     blocks: list[str] = [reporting.heading("What was not surveyed")]
     blocks += map(reporting.text, _ground(page, overview))
     blocks += _by_reason(
-        page, left_out, "Left out, in whole or in part, and never counted as free of weeds"
+        page, left_out, "These were left out, wholly or partly. They do not count as weed-free."
     )
     remarks = ((each.whole, notice) for each in overview.images for notice in each.notices)
     blocks += _by_reason(page, remarks, "Remarks on images that were used")

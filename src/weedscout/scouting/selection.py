@@ -14,7 +14,7 @@ from weedscout.scouting.overview import Overview
 from weedscout.scouting.trial import Trial
 from weedscout.scouting.visits import first_days, visits_of, walked_again
 
-_MAT = ", where they cannot be told apart. Their count is a lower bound, so go by cover"
+_MAT = ", where they cannot be told apart. There are more than were counted, so go by cover"
 NO_SCALE = Notice(
     "no_scale",
     "The photos have no scale, so nothing is given per area",
@@ -38,7 +38,7 @@ class Selection:
         self.left_out += [(each.name, each.error) for each in self.images if each.error]
         if not self._usable:
             raise ReportError("no photo or orthomosaic has a result to report")
-        self._name("failed", "Failed or not used", [name for name, _ in self.left_out])
+        self._name("failed", "These files could not be used", [name for name, _ in self.left_out])
 
     def keep_within(self, boundary: shapely.Geometry) -> None:
         """Leave out what lies outside a field."""
@@ -64,7 +64,11 @@ class Selection:
         names = list(dict.fromkeys(outside.values()))
         self.left_out += [(name, why) for name in names]
         self._name(why.kind, "Outside the boundary", names)
-        self._name("no_position", "Without a position, and taken to be in the field", nowhere)
+        self._name(
+            "no_position",
+            "These photos have no position, and are taken to be in the field",
+            nowhere,
+        )
 
     def last_visit(self) -> Overview:
         """All but the earlier visits to the same ground."""
@@ -88,7 +92,9 @@ class Selection:
         days = sorted(set(first_days(each.date for each in images if each.date).values()))
         if len(days) > 1:
             remedy = "choose one with {option.flight}"
-            self._name("dates_pooled", "Images of several dates are pooled", days, remedy)
+            self._name(
+                "dates_pooled", "The figures combine the images of several dates", days, remedy
+            )
         overview = self._overview(images, self.boundary)
         if overview.pieces.is_mat:
             self.notices.append(Notice("mat", "Weeds have grown into a mat" + _MAT))
@@ -121,7 +127,11 @@ class Selection:
         overview = Overview(images, boundary)
         if overview.has_scale:
             unscaled = [each.name for each in images if not (each.area_m2 or each.footprint)]
-            self._name("some_unscaled", "Without a scale, and so counted only for cover", unscaled)
+            self._name(
+                "some_unscaled",
+                "These photos have no scale, so they count only for cover",
+                unscaled,
+            )
         else:
             self.notices.append(NO_SCALE)
         doubts = defaultdict(list)
@@ -143,7 +153,7 @@ class Selection:
 
         strays = list(dict.fromkeys(each.whole for each in trial.in_no_plot if not each.error))
         self.left_out += [(each, Notice("in_no_plot", "it is in no plot")) for each in strays]
-        self._name("in_no_plot", "In no plot", strays)
+        self._name("in_no_plot", "These images are in no plot", strays)
         missing, partial = list[str](), list[str]()
         for each in trial.assessments:
             if note := trial.plots[each]["note"]:
@@ -151,9 +161,9 @@ class Selection:
                     (f"plot {name(each)}", Notice("plot_lacks", "{note}", note=note))
                 )
                 (partial if each.amounts else missing).append(f"{name(each)} ({note})")
-        what = "Plots without a usable image, which are left out of the means"
+        what = "These plots have no usable image, and are left out of the means"
         self._name("plots_missing", what, missing)
-        self._name("plots_partial", "Plots that were measured only in part", partial)
+        self._name("plots_partial", "These plots were measured only in part", partial)
         if matted := [
             name(each) for each, row in trial.plots.items() if row["count_is_lower_bound"]
         ]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from weedscout import reporting
 from weedscout.notices import Notice
-from weedscout.scouting.amounts import TITLES, UNNAMED, species_group, title_of
+from weedscout.scouting.amounts import GROUPS, TITLES, UNNAMED, species_group, title_of
 from weedscout.scouting.analysis import Comparison
 from weedscout.scouting.measures import KINDS, parts_of
 from weedscout.scouting.page import Page, sentence
@@ -111,7 +111,8 @@ def _chart(page: Page, trial: Trial, what: str, groups: list[str], kind: str) ->
         return np.array([row[measure] for row in rows.values()]) * factor(measure, page.say)
 
     left, bars, names = np.zeros(len(rows)), [], list(map(title_of, groups))
-    for group, colour in zip(groups, reporting.SERIES, strict=False):
+    for group, usual in zip(groups, reporting.SERIES, strict=False):
+        colour = reporting.class_colour(GROUPS[group][0]) if group in GROUPS else usual
         bars.append(
             axes.barh(range(len(rows)), own := means(f"{group}_{kind}"), 0.65, left, color=colour)
         )

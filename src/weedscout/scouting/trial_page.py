@@ -175,7 +175,7 @@ def _value(row: Row, column: str, say: Terms) -> str:
 def mean_cell(row: Row, column: str, say: Terms) -> str:
     """A cell with a treatment's mean and its standard error."""
     mean, error = _value(row, column, say), round(row[f"{column}_se"] * factor(column, say), 6)
-    if column.endswith("percent") and 99 < row[column] < 100:
+    if column.endswith("_percent") and 99 < round(row[column], 6) < 100:
         mean = f"{min(row[column], 99.9):.1f}"  # 100 would say that nothing is left
     decimals = int(0 < error < 1) if error >= 10 or "." not in mean else len(mean.partition(".")[2])
     return mean if np.isnan(error) else f"{mean} ± {error:,.{decimals}f}"

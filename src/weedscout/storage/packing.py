@@ -26,7 +26,7 @@ def packed(arrays: dict[str, NDArray[Any]]) -> list[bytes | memoryview]:
     return [checksum.to_bytes(_CHECKSUM_BYTES), *parts]
 
 
-def unpacked(data: bytes) -> dict[str, NDArray[Any]]:
+def unpacked(data: bytes | bytearray) -> dict[str, NDArray[Any]]:
     """The arrays again, each with memory of its own. Damage raises a ValueError."""
     if zlib.crc32(memoryview(data)[_CHECKSUM_BYTES:]) != int.from_bytes(data[:_CHECKSUM_BYTES]):
         raise ValueError("wrong checksum")

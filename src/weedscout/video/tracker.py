@@ -153,6 +153,9 @@ class Tracker:
 
         # The network's calls are enough to find each plant's track, which may know its appearance.
         rough, ids = classed(evidence, model.classifier.model_copy(update={"head": None}))
+        if model.classifier.head is None and rough.evidence is not None:
+            # Only a head could make the crop of a faint speck, which has no track to remember it.
+            evidence, runs, ids = rough.evidence, rough.runs, ids[ids > 0]
         if not len(evidence.plants):
             return self.add(rough, index, time_s, arrived)
         matched = _Matched.of(rough, *self._locate(seen.photo))
@@ -269,7 +272,7 @@ class Tracker:
         views = {track: track.best for track in in_order if track.counts and track.best}
         if not views:
             return []
-        plants = Plants.concatenate([view.plant for view in views.values()])
+        plants = Plants.concatenate([view.plants[view.row] for view in views.values()])
         rows = self._settled(plants, list(views)).rows()
         return [
             row | {"frame": view.frame, "time_s": round(view.time_s, 3)}
@@ -304,6 +307,7 @@ def _keep_best_views(tracks: list[Track], frame: TrackedFrame) -> None:
     plants, (width, height) = frame.plants, frame.scene.size
     central = 2 - np.hypot(plants.x / width - 0.5, plants.y / height - 0.5)
     merits = np.where([track.cut for track in tracks], plants.area_px / (width * height), central)
-    for row, (track, merit) in enumerate(zip(tracks, merits.tolist(), strict=True)):
-        if track.best is None or merit > track.best.merit:
-            track.best = BestView(plants[row], frame.index, frame.time_s, merit)
+    better = np.flatnonzero(merits > [track.best.merit if track.best else -1 for track in tracks])
+    shown = plants[better]
+    for row, index in enumerate(better.tolist()):
+        tracks[index].best = BestView(shown, row, frame.index, frame.time_s, merits[index])

@@ -48,9 +48,10 @@ class Presence:
 
 
 class BestView(NamedTuple):
-    """A plant's row from the frame that showed it best."""
+    """A plant's `row` among the `plants` that one frame showed better than any before."""
 
-    plant: Plants
+    plants: Plants
+    row: int
     frame: int
     time_s: float
     merit: float

@@ -40,10 +40,8 @@ def encoded(seen: Observation, encoder: Network, threads: int = 1) -> Observatio
 
     A cut-out is too small to share between cores, so each of the `threads` takes whole batches.
     """
-    side, batch = (
-        encoder.shapes["cutouts"][1],
-        _CPU_BATCH if encoder.device == "cpu" else _GPU_BATCH,
-    )
+    side = encoder.shapes["cutouts"][1]
+    batch = _CPU_BATCH if encoder.device == "cpu" else _GPU_BATCH
 
     def encode(cutouts: Cutouts) -> list[NDArray[np.float32]]:
         return encoder.run(["embedding", "logits"], cutouts=cutouts)

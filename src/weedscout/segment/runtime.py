@@ -54,7 +54,7 @@ def usable_cores() -> int:
 class Network:
     """The contents of a model file, ready to run. Several threads may run it at once.
 
-    `device` is the one really in use: never "auto". So are the `cores`, if `threads` is None.
+    `device` is the one really in use: never "auto". `cores` is `threads`, or all there are.
     """
 
     def __init__(self, data: bytes, name: str, device: str, threads: int | None) -> None:
@@ -94,7 +94,7 @@ class Network:
         for device, provider in PROVIDERS.items():
             if asked not in ("auto", device) or provider not in installed:
                 continue
-            # CoreML is slow on pictures of changing size, and may lose to the CPU's integers.
+            # On pictures of changing size, CoreML may be slower than the CPU's integers.
             if (asked, device) == ("auto", "coreml") and self._is_quantised():
                 continue
             try:

@@ -104,9 +104,8 @@ class Tracker:
         is_recorded = any(isinstance(each, Frame) and each.is_recorded for each in first)
 
         def outline(taken: _Taken) -> tuple[_Taken, Observation]:
-            return taken, model.outline(
-                model.read(taken.source, scale=self.scale), scale=self.scale
-            )
+            photo = model.read(taken.source, scale=self.scale)
+            return taken, model.outline(photo, scale=self.scale)
 
         threads = min(_FRAMES_AHEAD, model.network.cores) if is_recorded else 1
         for taken, seen in map_ahead(outline, _timed(itertools.chain(first, rest)), threads):

@@ -46,7 +46,7 @@ MM_PER_PX = 3
 ROW_PX, STEP_PX, PLANT_PX = 250, 60, 20
 VIEW = Window(3000, 3000, 2000, 1500)
 PHOTOS, MARKS = 50, 40
-MAIN_WEEDS = 5
+MAIN_WEEDS, GROUPS_A_SPECIES = 5, 2
 UNKNOWN = {"unknown": "weed"}
 
 
@@ -167,38 +167,33 @@ def teaching(model: Model) -> Iterator[str]:
     yield f"| {taught:.1f} s | {shown:.1f} s |"
 
 
-def play_naming(project: Project, truth: Callable[[int, float, float], str]) -> str:
-    """Name each group of which at least half is one species, until the main ones have a name."""
-    groups: list[naming.Group] = []
-    wait = _seconds(lambda: groups.extend(naming.look_alike_groups(project)))
-    labelled, names, waits, clicks = _labelled(project, truth), set(), [], 0
-    main = {name for name, _ in Counter(each for each, *_ in labelled).most_common(MAIN_WEEDS)}
-    seen = 0
-    for group in groups:
-        if names >= main:
-            break
-        seen += 1
-        own = [truth(each.photo, each.pick.x, each.pick.y) for each in group.plants]
-        [(name, votes)] = Counter(own).most_common(1)
-        if not name or 2 * votes < len(own):
-            continue
-        picks, others = {}, {}
-        for plant, its in zip(group.plants, own, strict=True):
-            (picks if its == name else others).setdefault(plant.photo, []).append(plant.pick)
-        step = partial(naming.name_plants, project, name, picks, WEED, others)
-        waits.append(_seconds(step) + _seconds(project.summaries.up_to_date))
-        clicks, names = clicks + len(own) - votes, names | {name}
-    rest = [(own, called) for own, called, by_user in _labelled(project, truth) if not by_user]
-    right, none = (sum(called == (own, "")[n] for own, called in rest) for n in (0, 1))
-    shares = [f"{each / len(rest):.0%}" for each in (right, len(rest) - right - none)]
-    cells = [
-        len(labelled),
-        f"{len(names & main)} of {len(main)}",
-        f"{len(waits)} of {seen}",
-        clicks,
-    ]
-    times = [f"{wait:.0f} s", f"{np.mean(waits):.1f} s"]
-    return " | ".join(map(str, [*cells, *times, len(rest), *shares]))
+def play_naming(project: Project, truth: Callable[[int, float, float], str]) -> Iterator[str]:
+    """In each of two rounds, name groups that are mostly one species, and two of each at most."""
+    main = Counter(each for each, *_ in _labelled(project, truth)).most_common(MAIN_WEEDS)
+    named, clicks = set(), 0
+    for round_ in ("first groups", "More groups"):
+        start, times, waits = time.process_time(), Counter[str](), []
+        groups = naming.look_alike_groups(project)
+        wait, clicks = time.process_time() - start, clicks + 1
+        for group in groups:
+            own = [truth(each.photo, each.pick.x, each.pick.y) for each in group]
+            [(name, votes)] = Counter(own).most_common(1)
+            if not name or 2 * votes < len(own) or times[name] == GROUPS_A_SPECIES:
+                continue
+            picks, others = {}, {}
+            for plant, its in zip(group, own, strict=True):
+                (picks if its == name else others).setdefault(plant.photo, []).append(plant.pick)
+            step = partial(naming.name_plants, project, name, picks, WEED, others)
+            waits.append(_seconds(step) + _seconds(project.summaries.up_to_date))
+            # One into the field of the name, and one for each plant that does not belong.
+            clicks, named = clicks + 1 + len(own) - votes, named | {name}
+            times[name] += 1
+        rest = [(own, called) for own, called, by_user in _labelled(project, truth) if not by_user]
+        right, none = (sum(called == (own, "")[n] for own, called in rest) for n in (0, 1))
+        shares = [f"{each / len(rest):.0%}" for each in (right, len(rest) - right - none)]
+        cells = [round_, f"{wait:.0f} s", len(waits), clicks, f"{np.mean(waits):.1f} s"]
+        cells += [f"{len(named & dict(main).keys())} of {len(main)}", len(rest), *shares]
+        yield f"| {' | '.join(map(str, cells))} |"
 
 
 def _labelled(project: Project, truth: Callable) -> list[tuple[str, str, bool]]:
@@ -230,13 +225,12 @@ def labelled_project(folder: str, model: Model, *sets: str) -> tuple[Project, Ca
 
 def species(model: Model) -> Iterator[str]:
     yield (
-        "| Photos | Labelled weeds | Main species named | Groups named | Plants taken out "
-        "| Wait for the groups | Wait for the counts | Other weeds | Right | Wrong |"
+        "| 37 photos of beans | Wait for the groups | Groups named | Clicks so far "
+        "| Wait for the counts | Main species named | Other labelled weeds | Right | Wrong |"
     )
-    yield "|---|" + "--:|" * 9
+    yield "|---|" + "--:|" * 8
     with TemporaryDirectory() as folder:
-        project, truth = labelled_project(folder, model, "bean/train-b", "bean/test")
-        yield f"| {len(project.photos.all())} of beans | {play_naming(project, truth)} |"
+        yield from play_naming(*labelled_project(folder, model, "bean/train-b", "bean/test"))
 
 
 if __name__ == "__main__":

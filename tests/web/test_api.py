@@ -124,7 +124,7 @@ def test_notices_follow_corrections_and_the_sensitivity(client, project):
     project.edit.mark(1, [Pick(*each["point"]) for each in crop], GRASS)
     [notice] = project.summaries.up_to_date()[0].notices
     assert kinds() == [notice.kind] == ["crop_missing"]
-    assert project.results.get(1).notices == (notice,)
+    assert project.results.get(1).figures.notices == (notice,)
     assert (
         "give the crop “Another row crop”" in client.get("/api/project").json()["photos"][0]["note"]
     )

@@ -58,7 +58,7 @@ def picks_of(plants):
 
 def sampled(project, species):
     groups = naming.look_alike_groups(project)
-    return [each for group in groups for each in group.plants if sown_as(each) == species]
+    return [each for group in groups for each in group if sown_as(each) == species]
 
 
 def counts(project):
@@ -67,7 +67,7 @@ def counts(project):
 
 
 def test_groups_hold_one_species_each_and_no_crop(weedy):
-    groups = [list(map(sown_as, each.plants)) for each in naming.look_alike_groups(weedy)]
+    groups = [list(map(sown_as, each)) for each in naming.look_alike_groups(weedy)]
     assert all(len(set(each)) == 1 for each in groups)
     assert Counter(name for each in groups for name in each) == Counter(SOWN[1:] * 3)
 
@@ -136,12 +136,12 @@ def test_without_the_large_encoder_the_bundled_one_serves_and_says_so(weedy, mon
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
     answer = TestClient(create_app(weedy), base_url="http://localhost").get("/api/species/groups")
     assert [each["kind"] for each in answer.json()["notices"]] == ["small_encoder"]
-    assert sum(len(each["plants"]) for each in answer.json()["groups"]) == 45
+    assert sum(len(each) for each in answer.json()["groups"]) == 45
 
 
 def test_naming_in_the_page(served, open_page, weedy):
     name = '=1+1, "<b>"'
-    first = naming.look_alike_groups(weedy)[0].plants
+    first = naming.look_alike_groups(weedy)[0]
     page = open_page(served(weedy), "review/species")
     button(page, "Group the weeds").click()
     group = page.locator(".group").first

@@ -13,6 +13,7 @@ from weedscout.notices import Notice
 from weedscout.project.corrections import RowEdit
 from weedscout.project.namer import Namer, can_be_named
 from weedscout.project.prediction import Prediction
+from weedscout.project.recount import Recount
 from weedscout.project.row_edits import edited
 from weedscout.rows.tables import Rows
 
@@ -36,8 +37,6 @@ class Calls:
         for edit in row_edits:
             self.lines, self.plants = edited(self.lines, self.plants, edit)
         self.verdict = replace(prediction.verdict, lines=self.lines)
-        self.recounted: dict[object, Rows] = {}
-        """Single rows with their corrections: see `recount`."""
         self._species: tuple[Namer, Counter[str]] | None = None
 
     def census_of(self, plants: Plants) -> Census:
@@ -68,15 +67,10 @@ class Calls:
         sample = self.plants[np.flatnonzero(self.plants.row > 0)[:_ROW_SAMPLE]]
         return sample[~self.lines.is_band(sample)]
 
-    def in_rows(self, numbers: Ints) -> Plants:
-        """The plants of some rows."""
-        order, starts = self._by_row
-        return self.plants[np.concatenate([order[starts[n] : starts[n + 1]] for n in numbers])]
-
     @cached_property
-    def _by_row(self) -> tuple[Ints, Ints]:
-        order = self.plants.row.argsort(kind="stable")
-        return order, np.searchsorted(self.plants.row[order], np.arange(len(self.lines) + 2))
+    def recount(self) -> Recount:
+        """For an orthomosaic."""
+        return Recount(self.prediction, self.plants, self.rows)
 
     def can_be_reviewed(self, plants: Plants) -> np.ndarray:
         """Which of some plants are more than specks."""

@@ -29,16 +29,6 @@ Picks = Mapping[int, Sequence[Pick]]
 """By the id of their photo."""
 
 
-class Group(NamedTuple):
-    """Weeds that look alike, the most typical first."""
-
-    plants: list[Specimen]
-    share: float
-    """Of the sample, which holds more of its kind than are shown."""
-    species: str
-    """What most of them are taken for so far, or ""."""
-
-
 class SpeciesCount(NamedTuple):
     name: str
     code: int
@@ -47,8 +37,8 @@ class SpeciesCount(NamedTuple):
     """Of them, by the user."""
 
 
-def look_alike_groups(project: Project) -> list[Group]:
-    """Of the weeds that the user has not named. The largest without a species come first."""
+def look_alike_groups(project: Project) -> list[list[Specimen]]:
+    """Of the weeds without a species: the largest group first, and in each the most typical."""
     if not (sample := project.specimens.unnamed(_usable(project))):
         return []
     embedding = np.stack([each.embedding for each in sample])
@@ -56,19 +46,14 @@ def look_alike_groups(project: Project) -> list[Group]:
     group, groups = group_look_alikes(embedding, count)[0], []
     for members in (np.flatnonzero(group == each) for each in range(group.max() + 1)):
         typical = np.argsort(-embedding[members] @ embedding[members].mean(axis=0), kind="stable")
-        plants = [sample[each] for each in members[typical[:MOST_SHOWN]]]
-        [(species, votes)] = Counter(each.species for each in plants).most_common(1)
-        groups.append(
-            Group(plants, len(members) / len(sample), species * (2 * votes > len(plants)))
-        )
-    return sorted(groups, key=lambda each: bool(each.species))
+        groups.append([sample[each] for each in members[typical[:MOST_SHOWN]]])
+    return groups
 
 
-def group_of(project: Project, species: str) -> Group:
-    """The plants of the sample that have a species; those that the user named come first."""
+def group_of(project: Project, species: str) -> list[Specimen]:
+    """The sampled plants that have a species; those that the user named come first."""
     sample = project.specimens.to_learn_from(_usable(project))
-    plants = sorted((e for e in sample if e.species == species), key=lambda each: not each.said)
-    return Group(plants, len(plants) / max(1, len(sample)), species)
+    return sorted((e for e in sample if e.species == species), key=lambda each: not each.said)
 
 
 def species_counts(project: Project) -> list[SpeciesCount]:

@@ -28,6 +28,7 @@ from weedscout.notices import Notice
 from weedscout.project.grids import Point, Size, blocks_of, box_of, covering
 from weedscout.project.outlines import outline_of
 from weedscout.rows.lines import RowLines
+from weedscout.rows.sequence import Usual
 from weedscout.rows.tables import Rows
 
 if TYPE_CHECKING:
@@ -185,9 +186,9 @@ class MosaicPrediction(Prediction):
         return self._scene.date(name)
 
     def rows_of(
-        self, plants: Plants, runs: RunsIn, lines: RowLines, usual: float | None = None
+        self, plants: Plants, runs: RunsIn, lines: RowLines, usual: Usual | None = None
     ) -> Rows:
-        """For some of its rows, `usual` is the spacing of the plants in all."""
+        """For some of its rows, `usual` has the figures of all."""
         return replace(self._scene, plants=plants, lines=lines).stand(usual)
 
     def result_of(self, name: str, plants: Plants, runs: RunsIn, lines: RowLines) -> PictureResult:

@@ -24,7 +24,6 @@ from weedscout.project.namer import NO_NAMER, Namer, with_species
 from weedscout.project.outlines import outline_of, thinned
 from weedscout.project.photos import PhotoRecord
 from weedscout.project.prediction import PhotoPrediction
-from weedscout.project.recount import recount
 from weedscout.project.store import ProjectError
 from weedscout.rows.position import position_of
 from weedscout.rows.tables import Rows
@@ -137,11 +136,6 @@ class Result:
         """The reverse, less the numbers that no plant has any more."""
         return np.asarray(self._id(numbers[~np.isin(numbers, self._gone)]))
 
-    @property
-    def own_ids(self) -> NDArray[np.int32]:
-        """Those of the plants that a correction has touched."""
-        return self._own.id
-
     def select(self, ids: Ints | list[int]) -> Plants:
         """The plants with some ids, in their order."""
         ids = np.asarray(ids, np.int64)
@@ -205,7 +199,7 @@ class Result:
     def rows(self) -> Rows:
         """The crop rows and their gaps, counted on the corrected plants."""
         if self.is_vast:
-            return recount(self.calls, self.calls.plants[self._taken - 1], self._own)
+            return self.calls.recount.rows(self.calls.plants[self._taken - 1], self._own)
         return self.prediction.rows_of(self.table, self.runs, self.calls.lines)
 
     def doubtful(self, count: int) -> Plants:

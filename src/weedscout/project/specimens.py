@@ -1,7 +1,10 @@
 """A sample of a project's weeds, as the encoder that tells species apart sees them.
 
 That encoder is slow, so it sees a few hundred weeds and those that the user has named, however
-large the field is. What it made of a plant is kept, with a small picture.
+large the field is. Half of the sample is drawn by lot, and half to be unlike each other, so that a
+rare species is in it too.
+
+What the encoder made of a plant is kept, with a small picture.
 """
 
 import math
@@ -16,8 +19,9 @@ import numpy as np
 
 from weedscout.classify.cutouts import cut_out
 from weedscout.classify.identify import SMALLEST_PX
-from weedscout.classify.look_alikes import Embeddings
+from weedscout.classify.look_alikes import Embeddings, group_look_alikes
 from weedscout.core.plants import Plants
+from weedscout.core.runs import Ints
 from weedscout.core.tiling import Window
 from weedscout.errors import WeedscoutError
 from weedscout.images.overlay import encode_overlay
@@ -41,6 +45,9 @@ MOST_NAMED = 120
 WHOLE_PROJECT = 0
 """In place of a photo's id, in `Activity.working`."""
 
+_POOL = 5 * SAMPLED
+_FURTHER = 10
+"""Weeds without a species are looked for among so many times as many."""
 _PICTURE_PX = 160
 _LONGEST_CELLS = 2048
 """What is longer is a mat, and no plant."""
@@ -95,28 +102,32 @@ class Specimens:
             return self._encoder
 
     def to_learn_from(self, summaries: Sequence[Summary]) -> list[Specimen]:
-        """The sample, which naming its plants does not change, and the plants that were named."""
+        """A sample that naming its plants does not change, and the plants that were named."""
         quotas = _quotas({each.record: each.nameable for each in summaries})
         totals = sum((Counter(each.named) for each in summaries), Counter[str]())
-        chosen = []
-        for result in self._results_of(
-            e.record for e in summaries if e.record.id in quotas or e.named
-        ):
-            ids = _sampled(result, quotas.get(result.record.id, 0), [])
+        records = [each.record for each in summaries if each.record.id in quotas or each.named]
+        pools = {
+            result: result.calls.nameable[: quotas.get(result.record.id, 0)]
+            for result in self._results_of(records)
+        }
+        chosen = _drawn(pools)
+        for result, ids in chosen.items():
             for name, count in Counter(result.named.values()).items():
                 own = [plant for plant, said in result.named.items() if said == name]
-                ids += own[: math.ceil(count * MOST_NAMED / max(count, totals[name]))]
-            chosen.append((result, sorted(set(ids))))
+                ids.update(own[: math.ceil(count * MOST_NAMED / max(count, totals[name]))])
         return self._looked_at(chosen)
 
     def unnamed(self, summaries: Sequence[Summary]) -> list[Specimen]:
-        """The sample, in which other weeds take the places of those that the user has named."""
-        quotas = _quotas({each.record: each.nameable - each.named_count for each in summaries})
-        chosen = []
-        for result in self._results_of(e.record for e in summaries if e.record.id in quotas):
-            named = [plant for plant, said in result.named.items() if said]
-            chosen.append((result, _sampled(result, quotas[result.record.id], named)))
-        return self._looked_at(chosen)
+        """A sample of the weeds without a species. While none has one, it is that to learn from."""
+        quotas = _quotas({e.record: e.nameable - sum(e.species.values()) for e in summaries})
+        records, pools = [each.record for each in summaries if each.record.id in quotas], {}
+        for result in self._results_of(records):
+            quota = quotas[result.record.id]
+            numbers = result.calls.nameable[: _FURTHER * quota]
+            plants = result.select(result.ids_of(numbers))
+            named = result.number_of(plants.id[plants.has_species])
+            pools[result] = numbers[~np.isin(numbers, named)][:quota]
+        return self._looked_at(_drawn(pools))
 
     def _results_of(self, records: Iterable[PhotoRecord]) -> Iterator[Result]:
         for record in records:
@@ -124,15 +135,15 @@ class Specimens:
             with suppress(WeedscoutError):  # it was removed meanwhile, or its summary tells why
                 yield self._results.get(record.id)
 
-    def _looked_at(self, chosen: list[tuple[Result, list[int]]]) -> list[Specimen]:
+    def _looked_at(self, chosen: dict[Result, set[int]]) -> list[Specimen]:
         specimens: list[Specimen] = []
-        total = sum(len(ids) for _, ids in chosen)
+        total = sum(map(len, chosen.values()))
         if not total:
             return specimens
         encoder = self.encoder
         with self._looking, self._activity.of(WHOLE_PROJECT, "Looking at the weeds") as progress:
-            for result, ids in chosen:
-                plants = _showing_species(result, result.select(ids))
+            for result, ids in chosen.items():
+                plants = _showing_species(result, result.select(sorted(ids)))
                 looks = result.prediction.looks(result.number_of(plants.id))
                 cache = self._photos.cache(result.record)
                 for row, look in enumerate(looks):
@@ -183,15 +194,23 @@ def _quotas(weeds: dict[PhotoRecord, int]) -> dict[int, int]:
 
     drawn = sorted((each for each in weeds if weeds[each] > 0), key=lot)[:MOST_PICTURES]
     total = sum(weeds[each] for each in drawn)
-    return {each.id: math.ceil(SAMPLED * weeds[each] / total) for each in drawn}
+    return {each.id: math.ceil(_POOL * weeds[each] / total) for each in drawn}
 
 
-def _sampled(result: Result, count: int, left_out: list[int]) -> list[int]:
-    """The ids of so many weeds. Those that only the user calls weeds come last."""
-    numbers = result.calls.nameable[: count + len(result.layer.shapes)]
-    ids = dict.fromkeys([*result.ids_of(numbers).tolist(), *result.own_ids.tolist()])
-    plants = result.select(list(ids))
-    return list(plants.id[can_be_named(plants) & ~np.isin(plants.id, left_out)][:count].tolist())
+def _drawn(pools: dict[Result, Ints]) -> dict[Result, set[int]]:
+    """Of plants by their numbers, the ids of a sample of those that still are weeds."""
+    if not sum(map(len, pools.values())):
+        return {result: set() for result in pools}
+    looks = np.concatenate([result.prediction.looks(pool) for result, pool in pools.items()])
+    is_drawn = np.zeros(len(looks), bool)
+    is_drawn[group_look_alikes(looks, SAMPLED // 2)[1]] = True
+    others = np.random.default_rng(0).permutation(np.flatnonzero(~is_drawn))
+    is_drawn[others[: SAMPLED - is_drawn.sum()]] = True
+    parts, chosen = np.split(is_drawn, np.cumsum([len(each) for each in pools.values()])[:-1]), {}
+    for (result, pool), its in zip(pools.items(), parts, strict=True):
+        plants = result.select(result.ids_of(pool[its]))
+        chosen[result] = set(plants.id[can_be_named(plants)].tolist())
+    return chosen
 
 
 def _showing_species(result: Result, plants: Plants) -> Plants:

@@ -264,11 +264,12 @@ def _summary(row: sqlite3.Row) -> Summary:
 
 def _figures_of(result: Result) -> dict[str, Any]:
     seen, figures, named = result.prediction, result.figures, result.named
-    plants = result.select(list(named))
+    plants, stand = result.select(list(named)), result.rows.overall()
     said = [*named.values(), *(each.tolist() for each in (plants.x, plants.y, plants.code))]
     return figures._asdict() | {
-        "density": figures.density and asdict(figures.density),
-        "stand": result.rows.overall()._asdict(),
+        "notices": (*figures.notices, *result.rows.notices),
+        "density": figures.density and asdict(figures.density.given(stand)),
+        "stand": stand._asdict(),
         "date": seen.date(result.record.name),
         "position": seen.position,
         "checked": result.checked_counts,

@@ -54,8 +54,3 @@ class Summary:
     def usable(self) -> bool:
         """Whether there are results to export."""
         return self.counts is not None
-
-    @property
-    def named_count(self) -> int:
-        """How many plants the user has given a species."""
-        return sum(count for name, count in self.named.items() if name)

@@ -42,11 +42,12 @@ def plants(
     result = project.results.get(photo, sensitivity=sensitivity)
     undo, redo = project.history.depth(photo)
     history = {"revision": result.record.revision, "undo": undo, "redo": redo}
-    scale, quadrat = result.prediction.scale, None
+    scale, quadrat, density = result.prediction.scale, None, result.figures.density
     if scale and scale.source == "quadrat":
         quadrat = [each for corner in scale.outline for each in corner]
     return {
         **result.figures._asdict(),
+        "density": density and density.given(result.rows.overall()),
         "checked": result.checked_counts,
         "complete": result.layer.complete,
         "unjudged": result.prediction.unjudged_rings,

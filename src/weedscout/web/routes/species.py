@@ -57,17 +57,10 @@ class SpeciesCount(Kind):
 
 class GroupedPlant(PlantInPhoto):
     picture: str = Field(description="A JPEG, as a data URL.")
-    named: bool
-
-
-class Group(BaseModel):
-    plants: list[GroupedPlant]
-    share: float = Field(description="Of the sample of weeds, from 0 to 1.")
-    species: str = Field(description="What most of them are taken for so far, if anything.")
 
 
 class Groups(BaseModel):
-    groups: list[Group]
+    groups: list[list[GroupedPlant]]
     notes: list[str]
     notices: Notices
 
@@ -88,13 +81,13 @@ def kind(name: Typed, project: TheProject) -> dict[str, Any]:
 
 @router.get("/species/groups", response_model=Groups)
 def groups(project: TheProject, species: Typed = "") -> dict[str, Any]:
-    """Groups of the weeds that are still to name, or the one group of a `species`.
+    """Groups of the weeds without a species, or the one group of a `species`.
 
     The first call may download an encoder. Its progress is that of id 0 in the status.
     """
     found = [naming.group_of(project, species)] if species else naming.look_alike_groups(project)
     notices = project.specimens.encoder.notices if found else ()
-    return {"groups": list(map(_shown, found)), **as_notes(notices)}
+    return {"groups": [list(map(_shown, each)) for each in found if each], **as_notes(notices)}
 
 
 @router.post("/species/names", response_model=Named)
@@ -124,9 +117,6 @@ def _by_photo(plants: list[PlantInPhoto]) -> dict[int, list[Pick]]:
     return dict(picks)
 
 
-def _shown(group: naming.Group) -> dict[str, Any]:
-    def plant(each: Specimen) -> dict[str, Any]:
-        picture = f"data:image/jpeg;base64,{base64.b64encode(each.jpeg).decode()}"
-        return vars(each.pick) | {"photo": each.photo, "picture": picture, "named": bool(each.said)}
-
-    return group._asdict() | {"plants": list(map(plant, group.plants))}
+def _shown(plant: Specimen) -> dict[str, Any]:
+    picture = f"data:image/jpeg;base64,{base64.b64encode(plant.jpeg).decode()}"
+    return vars(plant.pick) | {"photo": plant.photo, "picture": picture}

@@ -14,15 +14,17 @@ const pickOf = ({ photo, x, y, area_px }) => ({ photo, x, y, area_px });
 export class GroupCard {
   /** The server's answer, while the group is named. */
   named = null;
+  /** Called with the card after it was named, skipped or undone. */
+  changed;
   #out = new Set();
 
-  /** `changed` is called with the card after it was named, skipped or undone. */
-  constructor(group, title, changed) {
-    Object.assign(this, { group, changed });
+  /** `species` is what the plants are called so far. */
+  constructor(plants, title, species = "") {
+    Object.assign(this, { plants, species });
     this.field = speciesField();
-    this.field.set(group.species);
-    this.tiles = group.plants.map((plant, index) => this.#tile(plant, index));
-    const skip = h("button.button", { type: "button", onclick: () => changed(this) }, "Skip");
+    this.field.set(species);
+    this.tiles = plants.map((plant, index) => this.#tile(plant, index));
+    const skip = h("button.button", { type: "button", onclick: () => this.changed(this) }, "Skip");
     this.form = form(() => this.#name(), "", this.field.element, skip);
     this.verb = this.form.querySelector("[type=submit]");
     // Enter submits a form only from a text field.
@@ -30,11 +32,11 @@ export class GroupCard {
       if (event.key === "Enter" && event.target.matches("select"))
         (event.preventDefault(), this.form.requestSubmit());
     });
-    const hint = `About ${Math.max(1, Math.round(100 * group.share))}% of the weeds`;
+    const hint = "Pick a plant to take it out";
     this.open = h(
       "div.stack",
       {},
-      h("div.group-title", {}, h("h2", {}, title), h("span.muted", {}, hint)),
+      h("div.group-title", {}, h("h2", {}, title), h("span.muted.small", {}, hint)),
       h(
         "div.tiles-of-plants",
         { role: "group", "aria-label": "Its plants", onkeydown: (event) => this.#onKey(event) },
@@ -92,7 +94,7 @@ export class GroupCard {
   }
 
   async #name() {
-    const plants = this.group.plants.filter((plant) => photoById(plant.photo));
+    const plants = this.plants.filter((plant) => photoById(plant.photo));
     const [out, kept] = [true, false].map((isOut) =>
       plants.filter((plant) => this.#out.has(plant) === isOut),
     );

@@ -30,7 +30,7 @@ export function speciesPage(main, signal) {
   let working = null;
 
   const text =
-    "Each group holds weeds that look alike. Pick any that do not belong to take them out, and name the rest. Their look-alikes in the whole field get the name too.";
+    "Each group holds weeds that look alike. Take out any that do not belong, and name the rest. Their look-alikes in the whole field get the name too.";
   counts.ariaLabel = "Counts by species";
   const top = [heading("Review", text), reviewTabs("species")];
   fill(main, h("div.page", {}, top, h("div.naming", {}, body, counts)));
@@ -44,9 +44,9 @@ export function speciesPage(main, signal) {
       const answer = await api("GET", `species/groups${query({ species })}`);
       await refresh(); // so that each of their photos is known
       [notes, cardsFor, history.length] = [answer.notes, pictures(), 0];
-      cards = answer.groups
-        .filter((group) => group.plants.length)
-        .map((group, index) => new GroupCard(group, species ?? `Group ${index + 1}`));
+      cards = answer.groups.map(
+        (plants, index) => new GroupCard(plants, species ?? `Group ${index + 1}`, species),
+      );
       show();
     } catch (error) {
       const again = actionButton("button.button", () => load(species), "Try again");
@@ -97,7 +97,7 @@ export function speciesPage(main, signal) {
     while (history.length && !history.at(-1).named) history.pop();
     history.pop()?.undo().catch(complain);
   }
-  const suggestion = (input) => cards?.find((card) => card.field.input === input)?.group.species;
+  const suggestion = (input) => cards?.find((card) => card.field.input === input)?.species;
 
   const count = latestOnly(async () => {
     const isCounting = waitingPhotos().length > 0;

@@ -200,7 +200,7 @@ export function panel(actions, look, photo, sensitivityValue) {
     const given = enteredFor(photo);
     density.hidden = !result;
     density.textContent = result?.density
-      ? describeDensity(result.density)
+      ? describeDensity(result.density, rows.stand)
       : "For figures a m², give it a scale with the Scale tool.";
     unscale.parentElement.hidden = !photo.placing.photo_width;
     Object.assign(entered, { textContent: `You entered: ${given}.`, hidden: !given });
@@ -245,10 +245,13 @@ function describe(plants) {
   return `Selected: ${what}, ${certainty}.${green}`;
 }
 
-function describeStand({ rows, plants, gaps, plants_per_m, plants_per_ha }) {
+function describeStand({ rows, plants, gaps, plants_per_m, plants_per_ha, ...shares }) {
   if (!rows) return "No crop rows.";
-  if (!plants) return `${plural(rows, "row")}, with no separate crop plants to count.`;
   const parts = [plural(rows, "row"), plural(plants, "plant"), plural(gaps, "gap")];
+  if (!plants || shares.merged_share > 0.5) {
+    if (shares.covered_share === null) return `${parts[0]}, with no separate crop plants to count.`;
+    parts[1] = `${Math.round(100 * shares.covered_share)}% covered by plants too close to count`;
+  }
   if (plants_per_m) parts.push(`${number(plants_per_m, 1)} a metre`);
   if (plants_per_ha) parts.push(`${number(Math.round(plants_per_ha / 100) * 100)} a hectare`);
   return parts.join(" · ");

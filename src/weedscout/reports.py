@@ -1,12 +1,13 @@
 """`weedscout.report`: what the command of that name does, in memory."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from weedscout.errors import require_report, wrong_type
 from weedscout.geo import require_geo
@@ -33,7 +34,7 @@ def report(
     flight: str | datetime.date | Sequence[str] | None = None,
     threshold: float | str | None = None,
     sown: float | None = None,
-    units: str = "l/ha",
+    units: str | None = None,
     grower: str | None = None,
     farm: str | None = None,
     adviser: str | None = None,
@@ -45,7 +46,8 @@ def report(
 
     `found` is what `weedscout.detect` returns, a folder that it wrote, or a web project's folder.
     `boundary` is a file, a GeoDataFrame, or a shapely geometry in WGS84. The other keywords are the
-    command's options. Nothing is written until the result's `write` is called.
+    command's options; those that are left out are a web project's own. `units` is "l/ha" unless
+    given. Nothing is written until the result's `write` is called.
     """
     require_report()
     from weedscout.batch.record import RunRecord
@@ -63,45 +65,44 @@ def report(
         plots = read_plots(_path("plots", plots))
     outline: Boundary | None = None
     fields = _names(field)
+    options_with: Callable[..., ReportOptions] = ReportOptions
     if isinstance(found, Findings):
         findings = found
     elif isinstance(record := getattr(found, "record", None), RunRecord):
         findings = Findings.of(record, getattr(found, "originals", None))
     elif ((folder := _path("found", found, _FOUND)) / DATABASE).is_file():
-        from weedscout.project import Project, plot_list, reporting
+        from weedscout.project import Project, reporting
 
         project = Project(folder)
-        findings, outline = reporting.findings(project), reporting.stored_boundary(project)
-        findings = replace(findings, source=folder.resolve().name)
-        if plots is None:
-            plots = plot_list.stored_plots(project)
-            control = plot_list.stored_control(project) if control is None else control
+        findings = replace(reporting.findings(project), source=folder.resolve().name)
+        options_with = partial(reporting.report_options, project)
     else:
         findings = read_findings(folder)
     if boundary is not None:
         outline, fields = _boundary(boundary, fields, findings), []
     if sown is not None and not isinstance(sown, Real):
         raise wrong_type("sown", "a number", sown)
-    options = ReportOptions(
-        plots=plots,
-        control=None if control is None else str(control),
-        sprayed=sprayed,
-        design=None if design is None else str(design).strip().lower(),
-        counts=None if counts is None else _path("counts", counts),
-        boundary=outline,
-        flights=_names(flight),
-        threshold=threshold,
-        sown=sown,
-        units=str(units).lower(),
-        grower=grower,
-        farm=farm,
-        field=", ".join(fields) or None,
-        adviser=adviser,
-        date=date,
-        comments=comments,
-        wording=wording,
-    )
-    return make_report(findings, options)
+    options: dict[str, Any] = {
+        "plots": plots,
+        "control": None if control is None else str(control),
+        "sprayed": sprayed,
+        "design": None if design is None else str(design).strip().lower(),
+        "counts": None if counts is None else _path("counts", counts),
+        "boundary": outline,
+        "flights": _names(flight) or None,
+        "threshold": threshold,
+        "sown": sown,
+        "units": None if units is None else str(units).lower(),
+        "grower": grower,
+        "farm": farm,
+        "field": ", ".join(fields) or None,
+        "adviser": adviser,
+        "date": date,
+        "comments": comments,
+        "wording": wording,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    return make_report(findings, options_with(**given))
 
 
 def _path(keyword: str, value: object, wanted: str = "the path of a file") -> Path:

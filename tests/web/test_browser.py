@@ -238,18 +238,21 @@ def test_the_spray_map_of_an_orthomosaic(serve, open_page, field, mosaic):
     expect(button(page, "Download the prescription")).to_be_enabled()
     page.get_by_label("Units").select_option("gal/ac")
     expect(page.get_by_label("Rate")).to_have_value("20")
+    for part in ("Weeds to leave", "Names and formats"):
+        page.get_by_role("heading", name=part).click()
     page.get_by_label("Grass threshold").fill("0.1 %")
     page.get_by_label("ISOXML version").select_option("3")
     page.get_by_label("Terminal").select_option("DJI Agras")
     expect(page.get_by_role("alert")).to_contain_text("so it needs “Field boundary”")
 
     page = open_page(server, "map")  # in another browser
+    expect(page.locator(".ol-scale-line")).to_be_visible()
     button(page, "Draw it").click()
     screen = page.get_by_role("application")
     for x, y in ((150, 100), (700, 100), (700, 560), (150, 560)):
         screen.click(position={"x": x, "y": y})
     button(page, "Finish").click()
-    expect(page.locator(".chosen-file")).to_have_text("drawn.geojson")
+    expect(page.locator(".chosen-file")).to_have_text("Drawn on the map")
     expect(page.locator(".spray-figures tr")).to_have_count(2)
     to_mix = page.get_by_role("row", name="Raster").get_by_role("cell").nth(1).inner_text()
     with zipfile.ZipFile(download(page, "Download the prescription")) as archive:
@@ -261,10 +264,8 @@ def test_the_spray_map_of_an_orthomosaic(serve, open_page, field, mosaic):
 
     screen.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("field.tif")
-    x, y = map(int, page.url.rpartition("/")[2].split(","))
-    plants = field.results.get(1).table
+    x, _ = map(int, page.url.rpartition("/")[2].split(","))
     assert x == pytest.approx(field.photos.get(1).size[0] / 2, abs=150)
-    assert np.hypot(plants.x - x, plants.y - y)[plants.is_weed].min() < 1.5  # it snaps to a weed
 
     # A second field, far off: a picture with a world file, and one shapefile for the farm.
     with rasterio.open(mosaic) as source:

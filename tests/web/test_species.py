@@ -1,7 +1,9 @@
 """Naming groups of look-alikes, on painted species and with a stand-in for the large encoder."""
 
 import csv
+import json
 import shutil
+import zipfile
 from collections import Counter
 
 import numpy as np
@@ -12,7 +14,7 @@ from playwright.sync_api import expect
 from tests.painted import write_stand_in
 from tests.species.conftest import encoders, small_large_encoder  # noqa: F401 (fixtures)
 from tests.species.painted_species import GOOSEFOOT, MAIZE, MILLET, UNTAUGHT, field
-from tests.web.browsing import PHONE, assert_nothing_is_clipped, button, on_screen, saved
+from tests.web.browsing import PHONE, assert_nothing_is_clipped, button, download, on_screen, saved
 from tests.web.fields import save_mosaic, save_photo
 from weedscout import load_model
 from weedscout.classes import BROADLEAF, CROP, GRASS, SOIL
@@ -170,3 +172,14 @@ def test_naming_in_the_page(served, open_page, weedy):
     with saved(page, "/names"):
         page.keyboard.press("Enter")
     expect(page.locator(".named-species")).to_have_text("CHEAL1")
+
+
+def test_a_species_gets_its_own_map_in_the_page(served, open_page, weedy):
+    name = "<b>Goosefoot"
+    naming.name_plants(weedy, name, picks_of(sampled(weedy, GOOSEFOOT)), BROADLEAF)
+    page = open_page(served(weedy), "map")
+    page.get_by_role("checkbox", name=name).check()
+    page.get_by_role("radio", name=name).check()
+    expect(page.locator(".legend")).to_have_text("SprayedBroadleaf 8")
+    with zipfile.ZipFile(download(page, "Download the prescription")) as archive:
+        assert json.loads(archive.read("summary.json"))["maps"][name]["weeds"] == 8

@@ -47,12 +47,12 @@ def report(
         ),
     ] = None,
     units: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="l/ha|gal/ac",
             help="With gal/ac, the page has acres, feet and inches. The tables stay metric.",
         ),
-    ] = "l/ha",
+    ] = None,
     grower: Grower = None,
     farm: Farm = None,
     adviser: Adviser = None,

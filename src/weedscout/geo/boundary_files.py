@@ -78,7 +78,9 @@ class Feature:
     @property
     def shapes(self) -> list[shapely.Geometry]:
         """As it was drawn: a closed line is a line, and not the ground inside it."""
-        return [each.shape for each in self.lines] or self.parts
+        enclosed = {each.shape.bounds for each in self.lines if each.is_closed}
+        polygons = (each for each in self.parts if each.bounds not in enclosed)
+        return [*(each.shape for each in self.lines), *polygons]
 
 
 def read_features(path: Path) -> list[Feature]:

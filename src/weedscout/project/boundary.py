@@ -7,10 +7,11 @@ from typing import Any
 import shapely
 
 from weedscout.geo.boundary import NAME_EACH, Boundary
-from weedscout.geo.boundary_files import read_features
+from weedscout.geo.boundary_files import Line, read_features
 from weedscout.geo.field import require_overlap
 from weedscout.geo.survey import MapError
 from weedscout.notices import Notice, from_json, to_json
+from weedscout.project import map_history
 from weedscout.project.intake import known_as
 from weedscout.project.project import Project
 
@@ -20,7 +21,10 @@ def stored_boundary(project: Project) -> Boundary | None:
     if not (stored := project.store.setting(project.store.of_field("boundary"))):
         return None
     outline = shapely.from_wkb(stored["wkb"])
-    return Boundary(outline, stored.get("field"), from_json(stored["notices"]))
+    lines = (Line(name, shapely.from_wkb(wkb), kind) for name, wkb, kind in stored.get("lines", ()))
+    owner = {name: stored.get(name) for name in ("grower", "farm")}
+    notices = from_json(stored["notices"])
+    return Boundary(outline, stored.get("field"), notices, tuple(lines), **owner)
 
 
 def fields_in(project: Project, path: Path, name: str) -> list[dict[str, Any]]:
@@ -52,14 +56,31 @@ def set_boundary(
         if is_known:
             require_overlap(ground, boundary.outline)
     field = Path(name).stem if boundary.name == path.stem else boundary.name
-    stored = {"name": name, "wkb": boundary.outline.wkb_hex, "field": field}
-    stored["notices"] = to_json(boundary.notices)
-    project.store.set(project.store.of_field("boundary"), stored)
+    stored = {
+        "name": name,
+        "wkb": boundary.outline.wkb_hex,
+        "field": field,
+        "notices": to_json(boundary.notices),
+        "lines": [[each.name, each.shape.wkb_hex, each.kind] for each in boundary.lines],
+        "grower": boundary.grower,
+        "farm": boundary.farm,
+    }
+    map_history.change(project.store, "boundary", lambda _: stored)
+
+
+def draw_boundary(project: Project, outline: shapely.Geometry) -> None:
+    """Give the field other WGS84 polygons. All else that a file said of it stays."""
+    ground = _surveyed_so_far(project)
+    if not (ground.is_empty or project.summaries.stale() or (ground & outline).area):
+        raise MapError(Notice("boundary_misses", "The boundary holds none of the imagery"))
+    new = {"name": "Drawn on the map", "field": project.folder.name}
+    drawn = {"wkb": outline.wkb_hex, "notices": to_json([])}
+    map_history.change(project.store, "boundary", lambda stored: (stored or new) | drawn)
 
 
 def remove_boundary(project: Project) -> None:
     """Do without one: the field is then the surveyed ground."""
-    project.store.set(project.store.of_field("boundary"), None)
+    map_history.change(project.store, "boundary", lambda _: None)
 
 
 def _surveyed_so_far(project: Project) -> shapely.Geometry:

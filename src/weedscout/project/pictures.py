@@ -21,6 +21,7 @@ from weedscout.project.grids import Size
 from weedscout.project.mosaics import open_mosaic
 from weedscout.project.photos import PhotoRecord, Photos
 from weedscout.project.prediction import PhotoPrediction
+from weedscout.project.previews import keep_previews
 from weedscout.project.result import Result
 from weedscout.project.store import NotFoundError
 from weedscout.storage.cache import Arrays
@@ -73,6 +74,8 @@ class Pictures:
         size = scaled_size(seen.size, min(1, _THUMBNAIL_SIZE / max(seen.size)))
         if isinstance(seen, PhotoPrediction):
             pixels = seen.pixels(size)
+            if seen.locate:
+                keep_previews(self._photos, record, seen.pixels)
         else:
             self._prepare(record)
             halvings = max(0, int(math.log2(max(seen.size) / _THUMBNAIL_SIZE)))

@@ -1,6 +1,7 @@
 """The survey and the prescription of a project's placed imagery, corrections included."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -11,18 +12,21 @@ from weedscout.aerial.missed import missed_input
 from weedscout.batch.record import crop_name
 from weedscout.geo.export import write_prescription
 from weedscout.geo.isoxml import task_grids
-from weedscout.geo.prescription import Prescription, prescribe
+from weedscout.geo.order_report import order_tables
+from weedscout.geo.prescription import Prescription
 from weedscout.geo.stick import notices_for
 from weedscout.geo.survey import MapError, Missed, Survey
 from weedscout.images.read import PHOTO_SUFFIXES, UNREAD_SUFFIXES
 from weedscout.notices import COMMAND, Notice, Wording
-from weedscout.project.boundary import stored_boundary
 from weedscout.project.exports import zipped
 from weedscout.project.kept_result import KeptResult
+from weedscout.project.map_shapes import field_boundary, shapes_near, watercourses_near
 from weedscout.project.overlaps import with_corrections_shared
 from weedscout.project.project import Project
+from weedscout.project.report_settings import report_settings
 from weedscout.project.spray_settings import SpraySettings
-from weedscout.project.summaries import Summary
+from weedscout.project.summary import Summary
+from weedscout.spraying import prescribe
 
 _NOT_PLACED = Notice("not_placed", "not placed")
 
@@ -86,16 +90,31 @@ def _missed(project: Project, summary: Summary, placed: KeptResult | None) -> Mi
 
 
 def prescription(project: Project, settings: SpraySettings) -> Prescription:
-    """The spray maps for the project as it stands."""
-    return prescribe(survey(project, settings.flights), settings.options, stored_boundary(project))
+    """What `weedscout.prescribe` gives for the project as it stands, with all that was drawn."""
+    surveyed, boundary = survey(project, settings.flights), field_boundary(project)
+    heading, field = (
+        report_settings(project.store),
+        boundary.outline if boundary else surveyed.ground,
+    )
+    return prescribe(
+        surveyed,
+        boundary=boundary and replace(boundary, name=heading.field or boundary.name),
+        always_spray=shapes_near(project, "always", field),
+        never_spray=shapes_near(project, "never", field),
+        watercourse=watercourses_near(project, field),
+        species=[each for each in settings.species if each in surveyed.species],
+        product=[each.model_dump() for each in settings.products],
+        terminal=settings.terminal or None,
+        grower=heading.grower,
+        farm=heading.farm,
+        **settings.model_dump(exclude={"flights", "species", "products", "terminal"}),
+    )
 
 
 def spray_maps(project: Project, settings: SpraySettings) -> dict[str, Any]:
     """The `maps` with their zones and what they take, and the `notices` of the prescription."""
     made, terminal = prescription(project, settings), settings.layout
     grids, units = task_grids(made), made.options.measures
-    if terminal:
-        terminal.require_boundary(made.has_boundary)
 
     def amount(hectares: float, saving: float) -> dict[str, Any]:
         litres = hectares * made.options.l_ha
@@ -110,7 +129,14 @@ def spray_maps(project: Project, settings: SpraySettings) -> dict[str, Any]:
         }
         for name, each in made.maps.items()
     }
-    return {"maps": maps, "notices": notices_for(terminal, made, grids)}
+    grounds = {"unsurveyed": made.unsurveyed, "buffer": made.buffer}
+    return {
+        "maps": maps,
+        "direction": made.options.direction,
+        **{name: shapely.geometry.mapping(x) if x else None for name, x in grounds.items()},
+        "mix": [each._asdict() for each in order_tables(made, grids, terminal)],
+        "notices": notices_for(terminal, made, grids),
+    }
 
 
 def write_prescription_zip(

@@ -10,13 +10,16 @@ import shapely
 from weedscout.classes import NAMES, WEED_CODES
 from weedscout.core.ground import GroundTransform
 from weedscout.geo.crs import Locator
-from weedscout.geo.polygons import polygons_of
 from weedscout.geo.survey import Survey
 from weedscout.geo.tangent_plane import Plane
+from weedscout.project import map_history
 from weedscout.project.boundary import stored_boundary
+from weedscout.project.imagery import imagery_stamp
+from weedscout.project.map_shapes import all_shapes
 from weedscout.project.outlines import thinned
 from weedscout.project.photos import PhotoRecord
 from weedscout.project.project import Project
+from weedscout.project.spray_settings import spray_settings
 from weedscout.project.spraying import survey
 from weedscout.project.store import NotFoundError
 
@@ -27,26 +30,40 @@ _SAME_DEGREES = 2e-8
 _SPREAD = np.mgrid[-0.5:0.5:9j, -0.5:0.5:9j].reshape(2, -1).T
 
 
-def weed_map(project: Project, flights: Sequence[str] = ()) -> dict[str, Any]:
-    """The surveyed ground and the weeds on it, thinned where they are too many to draw."""
-    surveyed, boundary = survey(project, flights), stored_boundary(project)
-    weeds = surveyed.weeds  # repeats too, since they are sprayed
-    places = np.column_stack([weeds.longitude, weeds.latitude])
-    counted = weeds.counted
-    if boundary:
-        counted = counted & shapely.intersects_xy(boundary.outline, places)
+def field_map(project: Project, flights: Sequence[str] = ()) -> dict[str, Any]:
+    """The surveyed ground, its species, and the shapes that were drawn on it."""
+    surveyed = survey(project, flights)
     return {
         "ground": shapely.geometry.mapping(surveyed.ground),
-        "boundary": boundary
-        and shapely.geometry.mapping(shapely.multipolygons(polygons_of(boundary.outline))),
         "flights": _bounds_by_flight(project, surveyed),
-        "mosaics": [
-            {"photo": each.id, "corners": _corners(project, each)}
-            for each in _records(project, surveyed)
-            if each.mosaic
-        ],
+        "imagery": imagery_stamp(project, surveyed.footprints),
+        "species": list(surveyed.species),
+        "shapes": all_shapes(project),
+        "undo": map_history.steps_left(project.store, "undo"),
+        "redo": map_history.steps_left(project.store, "redo"),
+    }
+
+
+def weed_map(project: Project, name: str = "all", bounds: Sequence[float] = ()) -> dict[str, Any]:
+    """The weeds of one map, thinned where they are too many to draw.
+
+    `bounds` are a west, south, east and north. The counts are those of the whole field.
+    """
+    settings, boundary = spray_settings(project.store), stored_boundary(project)
+    weeds = survey(project, settings.flights).weeds  # repeats too, since they are sprayed
+    places = np.column_stack([weeds.longitude, weeds.latitude])
+    shown = settings.options.are_on(name, weeds)
+    counted = shown & weeds.counted
+    if boundary:
+        shapely.prepare(boundary.outline)
+        counted &= shapely.intersects_xy(boundary.outline, places)
+    if bounds:
+        shown &= ((places >= bounds[:2]) & (places <= bounds[2:])).all(axis=1)
+    dots = {NAMES[code]: thinned(places[shown & (weeds.code == code)], 8) for code in WEED_CODES}
+    return {
         "counts": {NAMES[code]: int((counted & (weeds.code == code)).sum()) for code in WEED_CODES},
-        "weeds": {NAMES[code]: thinned(places[weeds.code == code], 8) for code in WEED_CODES},
+        "weeds": dots,
+        "thinned": bool(sum(map(len, dots.values())) < shown.sum()),
     }
 
 
@@ -103,9 +120,3 @@ def _locator(project: Project, record: PhotoRecord) -> Locator:
     if locator is None:
         raise NotFoundError("That photo is no longer on the map.")
     return locator
-
-
-def _corners(project: Project, record: PhotoRecord) -> list[list[float]]:
-    """The places of the top left, top right and bottom left."""
-    pixels = np.array([(0.0, 0.0), (1, 0), (0, 1)]) * record.size
-    return np.column_stack(_locator(project, record)(*pixels.T)).tolist()

@@ -50,7 +50,9 @@ _UPLOADS = (
     "/api/sidecars",
     "/api/map/boundary",
     "/api/map/fields",
+    "/api/map/watercourses",
     "/api/plots",
+    "/api/counts",
 )
 
 # Some Windows registries call scripts plain text, and browsers then refuse to run them.

@@ -9,6 +9,7 @@ from weedscout.aerial.placing import Placing
 from weedscout.core.crops import Crop
 from weedscout.core.plants import COLUMNS
 from weedscout.project.activity import Headway
+from weedscout.project.report_settings import ReportSettings
 from weedscout.project.review import MAX_REVIEW
 from weedscout.project.spray_settings import SpraySettings
 
@@ -42,6 +43,7 @@ class Settings(Request):
     crop: Crop = Field("maize", description="`maize` stands for whichever crop the model knows.")
     row_spacing: float | None = Field(None, description="Metres; a scale for photos without one.")
     spraying: SpraySettings | None = Field(None, description="Those that are left out stay.")
+    reporting: ReportSettings | None = Field(None, description="Likewise.")
     reported_flight: str | None = Field(None, description="The `visit` to report on; null for all.")
 
 
@@ -218,9 +220,12 @@ class Terminal(BaseModel):
     format: str
 
 
-class Plots(BaseModel):
+class StoredTable(BaseModel):
     name: str
     file: str = Field(description="Its place under `plots/` in the project's folder.")
+
+
+class Plots(StoredTable):
     treatments: list[str]
     control: str | None
 
@@ -255,6 +260,9 @@ class ProjectState(Status):
     model: int
     boundary: str | None = Field(description="The name of the field boundary's file.")
     boundary_stamp: str = Field(description="Changes whenever the boundary does.")
+    drawing_stamp: str = Field(description="Changes with that, and with any shape on the map.")
+    reporting: ReportSettings
+    counts: StoredTable | None = Field(description="The counts by eye.")
     plots: Plots | None
     reported_flight: str | None
     models: list[ProjectModel]
@@ -263,54 +271,10 @@ class ProjectState(Status):
     limits: Limits
 
 
-class DrawnField(BaseModel):
-    key: str = Field(description="What picks it, as a `field`.")
-    name: str
-    surveyed: float = Field(description="The share of it that the imagery covers.")
-
-
-class Spot(BaseModel):
-    photo: int
-    x: int
-    y: int
-
-
-class MapPicture(BaseModel):
-    photo: int
-    corners: list[tuple[float, float]] = Field(description="Top left, top right and bottom left.")
-
-
-class WeedMap(BaseModel):
-    ground: dict[str, Any] = Field(description="The surveyed ground, as a GeoJSON geometry.")
-    boundary: dict[str, Any] | None
-    flights: dict[str, list[float]] = Field(description="The west, south, east and north of each.")
-    mosaics: list[MapPicture]
-    counts: dict[str, int] = Field(description="Of the weeds inside the boundary, if there is one.")
-    weeds: dict[str, list[tuple[float, float]]] = Field(description="Longitudes and latitudes.")
-
-
-class SprayAmount(BaseModel):
-    sprayed_ha: float
-    litres: float
-    saving: float = Field(description="Against a blanket spray, from 0 to 1.")
-    sprayed: str = Field(description="The area in words, in the chosen units.")
-    to_mix: str
-
-
-class SprayZones(SprayAmount):
-    zones: dict[str, Any] = Field(description="GeoJSON features with a `rate` in the chosen units.")
-    isoxml: SprayAmount = Field(description="For the grid; the other figures are the shapefile's.")
-
-
-class SprayMaps(BaseModel):
-    maps: dict[str, SprayZones] = Field(description="For `all` weeds, `grass` and `broadleaf`.")
-    notes: list[str]
-    notices: Notices
-
-
 class ReportFigures(BaseModel):
     summary: list[str] = Field(description="The sentences that the report opens with.")
     figures: dict[str, str] = Field(description="In words, by their headings.")
     treatments: list[list[str]] = Field(description="For a trial: the heads, then a row for each.")
+    checks: list[str] = Field(description="The tests of a trial, and the counts by eye, in words.")
     notes: list[str]
     notices: Notices

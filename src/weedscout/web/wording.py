@@ -8,6 +8,9 @@ from weedscout.notices import Notice, Wording
 
 _NAMES = {
     "boundary": "“Field boundary”",
+    "counts": "“Counts by eye”",
+    "sprayed": "“Sprayed on”",
+    "watercourse": "A watercourse",
     "cell": "“Cell width”",
     "max_polygons": "“Most polygons”",
     "min_size": "“Least size”",
@@ -34,6 +37,9 @@ _REMEDIES = {
     "yaws_disagree": "choose with “Heading from” under Flights",
     "no_heading": "choose with “Heading from” under Flights",
     "flown_again": "untick those that are out of date",
+    "needs_buffer": "give the distance to keep from it",
+    "no_guidance": "draw one, or choose another under “Drive along”",
+    "several_guidance": "draw the one to follow, or give its bearing",
     "several_fields": "tick those to spray",
     "field_covered": "tick those to spray",
     "boundary_left_out": "to spray them, add the file again and tick them",
@@ -59,7 +65,7 @@ REPORT_PAGE = Wording(
         "no_scale": (
             "use the viewer's Scale tool, or give {option.height:METRES} or {option.row_spacing}"
         ),
-        "maybe_before_spraying": "if it was before, add a column sprayed to the plot list",
+        "maybe_before_spraying": "if it was before, give the day under “Sprayed on”",
     },
 )
 """For the notes on the page called Report."""

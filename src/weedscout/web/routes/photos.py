@@ -26,7 +26,7 @@ class Jpeg(Response):
     media_type = "image/jpeg"
 
 
-def _picture(jpeg: bytes, version: str) -> Jpeg:
+def picture(jpeg: bytes, version: str) -> Jpeg:
     return Jpeg(jpeg, headers={"Cache-Control": "private, max-age=86400"} if version else None)
 
 
@@ -107,7 +107,7 @@ def restore_photo(photo: Id, project: TheProject) -> None:
 @router.get("/photos/{photo}/thumbnail", response_class=Jpeg)
 def thumbnail(photo: Id, project: TheProject, v: Version = "") -> Jpeg:
     """A small picture with the plants coloured."""
-    return _picture(project.summaries.thumbnail(photo), v)
+    return picture(project.summaries.thumbnail(photo), v)
 
 
 @router.get("/photos/{photo}/tiles/{halvings}/{column}/{row}", response_class=Jpeg)
@@ -120,7 +120,7 @@ def tile(
     v: Version = "",
 ) -> Jpeg:
     """A 512-pixel tile of the photo after it has been halved some number of times."""
-    return _picture(project.pictures.tile(project.photos.get(photo), halvings, column, row), v)
+    return picture(project.pictures.tile(project.photos.get(photo), halvings, column, row), v)
 
 
 @router.get("/photos/{photo}/close-up", response_class=Jpeg)
@@ -133,4 +133,4 @@ def close_up(
     v: Version = "",
 ) -> Jpeg:
     """A square of the photo, scaled to 320 pixels."""
-    return _picture(project.pictures.close_up(project.photos.get(photo), (left, top, side)), v)
+    return picture(project.pictures.close_up(project.photos.get(photo), (left, top, side)), v)

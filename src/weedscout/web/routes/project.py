@@ -9,6 +9,7 @@ from weedscout.classes import NAMES
 from weedscout.core.crops import TYPES
 from weedscout.geo.terminals import Terminal, terminal_names
 from weedscout.project import photos
+from weedscout.project.report_settings import change_report_settings, report_settings
 from weedscout.project.spray_settings import change_spray_settings, spray_settings
 from weedscout.project.summary import Summary
 from weedscout.project.teaching import HELD_OUT_ONE_IN
@@ -59,12 +60,15 @@ def get_project(project: TheProject, background: TheBackground) -> dict[str, Any
         "model": project.models.active.id,
         "boundary": boundary.get("name"),
         "boundary_stamp": fingerprint(boundary),
+        "drawing_stamp": fingerprint(boundary, store.setting(store.of_field("shapes"))),
         **asdict(project.results.sowing),
         "crops": {name: NAMES[code] for name, code in sorted(TYPES.items())},
         "species_stamp": project.results.species_stamp,
         "field_stamp": fingerprint(project.results.field),
         "spraying": spray_settings(store),
         "has_spray_settings": store.setting(store.of_field("spraying")) is not None,
+        "reporting": report_settings(store),
+        "counts": store.setting(store.of_field("counts")),
         "plots": store.setting(store.of_field("plots")),
         "reported_flight": project.summaries.reported_flight,
         "terminals": _TERMINALS,
@@ -88,6 +92,8 @@ def change_settings(settings: schemas.Settings, project: TheProject) -> None:
         project.summaries.reported_flight = settings.reported_flight
     if settings.spraying is not None:
         change_spray_settings(project.store, **settings.spraying.model_dump(exclude_unset=True))
+    if settings.reporting is not None:
+        change_report_settings(project.store, **settings.reporting.model_dump(exclude_unset=True))
 
 
 @router.post("/teaching", status_code=202, response_model=schemas.Status)

@@ -1,9 +1,9 @@
-// The field's boundary, from a file that was dropped or chosen, or from corners drawn on the map.
+// The field's boundary, from a file that was dropped or chosen.
 
 import { api, introduce, query } from "./api.js";
 import { h, percent } from "./dom.js";
 import { ask, checkField } from "./forms.js";
-import { change, project } from "./state.js";
+import { change } from "./state.js";
 import { complain, notify } from "./widgets.js";
 
 export async function setBoundary(entry) {
@@ -35,20 +35,4 @@ function chooseFields(fields, store) {
     if (!keys.length) throw new Error("Tick at least one.");
     return store(keys);
   });
-}
-
-/** As when corners are marked out of turn, which would leave half of the field unsprayed. */
-export function crossesItself(corners) {
-  const sides = corners.map((corner, index) => [corners.at(index - 1), corner]);
-  const turn = ([[x0, y0], [x1, y1]], [x, y]) => (x1 - x0) * (y - y0) - (y1 - y0) * (x - x0);
-  const parts = (side, [start, end]) => turn(side, start) * turn(side, end) < 0;
-  return sides.some((one) => sides.some((other) => parts(one, other) && parts(other, one)));
-}
-
-/** `corners` are longitudes and latitudes. */
-export function setDrawnBoundary(corners) {
-  const geometry = { type: "Polygon", coordinates: [[...corners, corners[0]]] };
-  const feature = { type: "Feature", properties: { name: project.name }, geometry };
-  const path = `map/boundary${query({ name: "drawn.geojson" })}`;
-  return change("PUT", path, new Blob([JSON.stringify(feature)]));
 }

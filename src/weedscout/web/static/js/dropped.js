@@ -52,6 +52,15 @@ export function sortOut(entries, expectPlots) {
   };
 }
 
+/** The one file among some entries, with the others as its sidecars. */
+export function onlyFile(entries) {
+  const kindOf = ({ name }) => (SIDECAR.test(name) ? "sidecars" : "files");
+  const { files = [], sidecars = [] } = Object.groupBy(entries, kindOf);
+  if (files.length !== 1) throw new Error("Choose one file, or the parts of one shapefile.");
+  attach(sidecars, files);
+  return files[0];
+}
+
 /** A labelled set has masks/ beside images/, and those are not photos. */
 function withoutMasks(entries) {
   const parentOf = (name, folder) => name.match(`^(.*/|)${folder}/`)?.[1];

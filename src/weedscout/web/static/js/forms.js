@@ -35,6 +35,17 @@ export function numberField(label, unit, { blank, signed = false, percent = fals
   };
 }
 
+/** Empty, its value is null. `type` may be "date", or "textarea" for several lines. */
+export function textField(label, { blank, type = "text" } = {}) {
+  const input = type === "textarea" ? h(type, { rows: 3 }) : h("input", { type });
+  if (blank) input.placeholder = blank;
+  return {
+    element: labelled(label, null, input),
+    get: () => input.value.trim() || null,
+    set: (value) => (input.value = value ?? ""),
+  };
+}
+
 /** `choices` are pairs of a value and its words. */
 export function selectField(label, choices) {
   const options = choices.map(([, words]) => h("option", {}, words));

@@ -3,7 +3,7 @@
 import { inOrder, introduce, query, upload } from "./api.js";
 import { setBoundary } from "./boundary.js";
 import { h, number } from "./dom.js";
-import { sortOut } from "./dropped.js";
+import { onlyFile, sortOut } from "./dropped.js";
 import { announce, change, project, refresh } from "./state.js";
 import { complain, notify } from "./widgets.js";
 
@@ -69,7 +69,13 @@ function naming(what, names) {
   return names.length ? [`${what}: ${names.slice(0, 3).join(", ")}${rest}.`] : [];
 }
 
-export function chooseFiles({ folder = false, accept } = {}) {
+/** One file, with any sidecars, which `use` gets in place of the usual sorting out. */
+export function chooseFile(accept, use) {
+  const onChosen = (entries) => (async () => use(onlyFile(entries)))().catch(complain);
+  chooseFiles({ accept, onChosen });
+}
+
+export function chooseFiles({ folder = false, accept, onChosen = addFiles } = {}) {
   const input = h("input", {
     type: "file",
     multiple: true,
@@ -78,7 +84,7 @@ export function chooseFiles({ folder = false, accept } = {}) {
     hidden: true,
   });
   input.addEventListener("change", () => {
-    addFiles(
+    onChosen(
       [...input.files].map((file) => ({ file, name: file.webkitRelativePath || file.name })),
     );
     input.remove();

@@ -1,20 +1,28 @@
-// The settings of the prescription. They are the project's: each is stored as it is typed.
+// The settings of the prescription, in the parts of the panel that fold away.
 
-import { connection, inOrder } from "../api.js";
 import { h, keyed } from "../dom.js";
 import { flightName } from "../flights.js";
-import { checkField, numberField, selectField } from "../forms.js";
+import { checkField, numberField, selectField, textField } from "../forms.js";
 import { change, countedPhotos, project } from "../state.js";
+import { grid, storedFields } from "../stored-fields.js";
 
 const UNITS = [
   ["l/ha", "L/ha"],
   ["gal/ac", "gal/ac"],
 ];
 
-/** `onState(error, isSaving)` says how the last change fared. */
-export function spraySettings(onState) {
+const fold = (title, open, ...content) =>
+  h("details.part", { open }, h("summary", {}, h("h2", {}, title)), h("div.stack", {}, content));
+const hint = (text) => h("p.muted.small", {}, text);
+
+/**
+ * `onState(error, isSaving)` says how the last change fared. `parts` are the controls that go
+ * among the settings: `boundary`, `watercourse`, `guidance` and `products`.
+ */
+export function spraySettings(onState, parts) {
   const threshold = (label, blank) => numberField(label, null, { blank, percent: true });
   const terminals = Object.entries(project.terminals).map(([name, { title }]) => [name, title]);
+  const tankUnit = h("span");
   const fields = {
     terminal: selectField("Terminal", [[null, "Any: all formats"], ...terminals]),
     rate: numberField("Rate"),
@@ -22,12 +30,15 @@ export function spraySettings(onState) {
     cell: numberField("Cell width", "m"),
     cell_length: numberField("Cell length", "m", { blank: "square" }),
     margin: numberField("Margin", "m"),
-    direction: numberField("Direction", "°", { signed: true }),
+    tank: numberField("Tank", tankUnit, { blank: "not given" }),
+    direction: directionField(),
+    buffer: numberField("Buffer", "m"),
     threshold: threshold("Threshold"),
     grass_threshold: threshold("Grass threshold", "the same"),
     broadleaf_threshold: threshold("Broadleaf threshold", "the same"),
     min_size: numberField("Least size", "cm"),
     min_confidence: numberField("Least confidence", null),
+    typed_only: checkField("Keep untyped weeds off the grass and broadleaf maps"),
     max_polygons: numberField("Most polygons", null, { blank: "the terminal's" }),
     isoxml_version: selectField("ISOXML version", [
       [4, "4"],
@@ -35,125 +46,138 @@ export function spraySettings(onState) {
     ]),
     sampled: checkField("Estimate between spot photos"),
     flights: flightsField(),
+    species: tickList((name) => name),
   };
-  const enqueue = inOrder();
-  /** The name of each change that waits its turn. */
-  const waiting = [];
-  /** By name, why a field's text is not stored. */
-  const problems = new Map();
-  const patch = (spraying) => change("PATCH", "project", { spraying });
-  const report = () => onState([...problems.values()].at(-1) ?? null, waiting.length > 0);
-  /** The field that has the focus, with what was stored when it got that. */
-  let entered = {};
+  const names = { grower: textField("Grower"), farm: textField("Farm"), field: textField("Field") };
+  const states = [[], []];
+  const stateOf = (index) => (error, isSaving) => {
+    states[index] = [error, isSaving];
+    onState(states[0][0] ?? states[1][0], states[0][1] || states[1][1]);
+  };
+  // A rate goes with the units that stand beside it. Units that go alone convert the rate.
+  const showSettings = storedFields("spraying", fields, stateOf(0), { rate: ["units"] });
+  const showNames = storedFields("reporting", names, stateOf(1));
 
-  /** A rate goes with the units that stand beside it. Units that go alone convert the rate. */
-  const valuesOf = (name, source) =>
-    Object.fromEntries(
-      [name, ...(name === "rate" ? ["units"] : [])].map((each) => [each, source(each)]),
-    );
-
-  /** Each change is stored by itself and in order, so that a faulty field holds up no other. */
-  function store(name) {
-    const typed = (async () => valuesOf(name, (each) => fields[each].get()))();
-    typed.catch(() => {});
-    waiting.push(name);
-    report();
-    enqueue(async () => {
-      problems.delete(name);
-      try {
-        await patch(await typed);
-      } catch (error) {
-        problems.set(name, error);
-        // The first digits of a number that is refused were stored as they came.
-        if (entered.name === name) await patch(entered.values).catch(() => {});
-      }
-      waiting.shift();
-      update();
-    });
-  }
-
-  for (const [name, { element }] of Object.entries(fields)) {
-    element.addEventListener("input", () => store(name));
-    element.addEventListener("focusin", ({ target }) => {
-      if (target.type !== "text") return;
-      enqueue(() => (entered = { name, values: valuesOf(name, (each) => project.spraying[each]) }));
-    });
-  }
-
-  function update() {
-    fields.flights.list();
-    for (const [name, field] of Object.entries(fields)) {
-      if (problems.get(name)?.unreachable && !connection.isLost) problems.delete(name);
-      // What is being typed, such as "0.", must not be tidied away.
-      const isTyped = field.element.contains(document.activeElement) && document.hasFocus();
-      const value = project.spraying[name];
-      const isOwn = problems.has(name) || waiting.includes(name);
-      if (!isOwn && !(isTyped && means(field, value))) field.set(value);
-    }
-    report();
-  }
-
-  const grid = (...names) =>
-    h(
-      "div.fields",
-      {},
-      names.map((name) => fields[name].element),
-    );
-  const section = (title, ...content) => h("section", {}, h("h2", {}, title), content);
+  const { spraying } = project;
+  const flights = fold("Flights", true, fields.flights.element);
+  const species = fold(
+    "Maps by species",
+    true,
+    hint("Tick a species to give it a map of its own."),
+    fields.species.element,
+  );
   const elements = [
-    fields.flights.element,
-    section(
+    fold("Field boundary", true, parts.boundary, fields.sampled.element),
+    flights,
+    fold(
       "Sprayer",
+      true,
       fields.terminal.element,
-      grid("rate", "units", "cell", "cell_length", "margin", "direction"),
+      grid(fields.rate, fields.units, fields.cell, fields.cell_length, fields.margin, fields.tank),
+      fields.direction.element,
+      parts.guidance,
     ),
-    section(
+    species,
+    fold("Products", spraying.products.length > 0, parts.products),
+    fold(
+      "Keeping a distance",
+      spraying.buffer > 0,
+      hint(
+        "The buffer is not sprayed. It runs along the boundary or, if you add one, a watercourse.",
+      ),
+      grid(fields.buffer),
+      parts.watercourse,
+    ),
+    fold(
       "Weeds to leave",
-      h(
-        "p.muted.small",
-        {},
+      Boolean(spraying.threshold || spraying.grass_threshold || spraying.broadleaf_threshold) ||
+        Boolean(spraying.min_size || spraying.min_confidence || spraying.typed_only),
+      hint(
         "Weeds under a threshold are not sprayed. Give a number a m², such as 0.5, or a cover, such as 1%.",
       ),
-      grid("threshold", "grass_threshold", "broadleaf_threshold", "min_size", "min_confidence"),
+      grid(
+        fields.threshold,
+        fields.grass_threshold,
+        fields.broadleaf_threshold,
+        fields.min_size,
+        fields.min_confidence,
+      ),
+      fields.typed_only.element,
     ),
-    section("Formats", grid("isoxml_version", "max_polygons")),
+    fold(
+      "Names and formats",
+      false,
+      grid(...Object.values(names)),
+      grid(fields.isoxml_version, fields.max_polygons),
+    ),
   ];
-  return { elements, sampled: fields.sampled.element, update };
+
+  /** `known` has the field's `species`, and the `direction` that the map follows. */
+  function update(known) {
+    const placed = countedPhotos().filter((photo) => photo.placed);
+    const flown = [...new Set(placed.map((photo) => photo.flight))].sort();
+    flights.hidden = flown.length < 2 && !project.spraying.flights.length;
+    fields.flights.list(flown);
+    species.hidden = !known.species.length;
+    fields.species.list(known.species);
+    tankUnit.textContent = project.spraying.units === "l/ha" ? "L" : "gal";
+    showSettings();
+    showNames();
+    fields.direction.follow(known.direction);
+  }
+  return { elements, update };
 }
 
-function means(field, value) {
-  try {
-    return JSON.stringify(field.get()) === JSON.stringify(value);
-  } catch {
-    return false;
-  }
+/** Degrees, or a word for a line of the field, whose bearing is then shown. */
+function directionField() {
+  const source = selectField("Drive along", [
+    [null, "Bearing"],
+    ["edge", "Longest edge"],
+    ["guidance", "Guidance line"],
+  ]);
+  const degrees = numberField("Direction", "°", { signed: true });
+  const input = degrees.element.querySelector("input");
+  return {
+    element: h("div.fields.direction", {}, source.element, degrees.element),
+    get: () => source.get() ?? (input.readOnly && !input.value ? 0 : degrees.get()),
+    set(value) {
+      input.readOnly = typeof value === "string";
+      source.set(input.readOnly ? value : null);
+      if (!input.readOnly) degrees.set(value);
+    },
+    follow: (bearing) => input.readOnly && degrees.set(bearing),
+  };
+}
+
+/** A box for each of the names that `list` is given. Its value is those that are ticked. */
+function tickList(labelOf) {
+  const element = h("div.stack");
+  const show = keyed(element);
+  let boxes = new Map();
+  return {
+    element,
+    names: () => [...boxes.keys()],
+    list: (names) =>
+      show(names, () => {
+        boxes = new Map(names.map((name) => [name, checkField(labelOf(name))]));
+        return [...boxes.values()].map((box) => box.element);
+      }),
+    get: () => [...boxes.keys()].filter((name) => boxes.get(name).get()),
+    set: (chosen) => boxes.forEach((box, name) => box.set(chosen.includes(name))),
+  };
 }
 
 /** None chosen stands for all, so that a flight which is added later is then on the map too. */
 function flightsField() {
-  const rows = h("div.stack");
-  const element = h("section", {}, h("h2", {}, "Flights"), rows);
-  const show = keyed(rows);
-  let boxes = new Map();
+  const ticks = tickList(flightName);
   return {
-    element,
-    list() {
-      const placed = countedPhotos().filter((photo) => photo.placed);
-      const names = [...new Set(placed.map((photo) => photo.flight))].sort();
-      element.hidden = names.length < 2 && !project.spraying.flights.length;
-      show(names, () => {
-        boxes = new Map(names.map((name) => [name, checkField(flightName(name))]));
-        return [...boxes.values()].map((box) => box.element);
-      });
-    },
+    ...ticks,
     get() {
-      const chosen = [...boxes.keys()].filter((name) => boxes.get(name).get());
+      const chosen = ticks.get();
       if (!chosen.length) throw new Error("Tick at least one flight.");
-      return chosen.length < boxes.size ? chosen : [];
+      return chosen.length < ticks.names().length ? chosen : [];
     },
-    set(chosen) {
-      for (const [name, box] of boxes) box.set(!chosen.length || chosen.includes(name));
-    },
+    set: (chosen) => ticks.set(chosen.length ? chosen : ticks.names()),
   };
 }
 

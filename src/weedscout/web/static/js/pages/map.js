@@ -1,19 +1,18 @@
 // The weed map, and the prescription as its settings change.
 
-import { api, latestOnly } from "../api.js";
+import { api, latestOnly, query } from "../api.js";
 import { classLabel, swatch, WEEDS } from "../classes.js";
 import { fill, h, keyed, number, percent, plural } from "../dom.js";
 import { enteredFor } from "../flights.js";
-import { alertLine, segments } from "../forms.js";
+import { alertLine, checkField, segments } from "../forms.js";
 import { icon } from "../icons.js";
+import { fieldParts } from "../map/field-parts.js";
 import { FieldView } from "../map/field-view.js";
+import { loadLibrary } from "../map/library.js";
+import { MAPS, productsPart, titleOf } from "../map/products.js";
 import { adoptBrowserSettings, spraySettings } from "../map/settings.js";
 import { countedPhotos, onChange, project, waitingPhotos } from "../state.js";
-import { chooseFiles } from "../uploads.js";
-import { chosenFile, complain, downloadButton, emptyState, loading } from "../widgets.js";
-
-const TARGETS = { all: "All weeds", grass: "Grass", broadleaf: "Broadleaf" };
-const BOUNDARY_FILES = ".geojson,.json,.kml,.kmz,.gpkg,.xml,.zip,.shp,.shx,.dbf,.prj,.cpg";
+import { complain, downloadButton, emptyState, loading } from "../widgets.js";
 
 /** Outlasts a visit to a picture. */
 let shownTarget = "all";
@@ -84,71 +83,102 @@ function amountRows({ isoxml, ...shapefile }) {
   return [h("tr", {}, h("td"), titles), shown.map(row)];
 }
 
-function boundaryControl(onDraw) {
-  if (project.boundary) return chosenFile(project.boundary, "Remove the boundary", "map/boundary");
+function legendOf(fieldMap, spray, weeds) {
+  const key = (name, label) => h("span.class-label", {}, swatch(name), label);
+  const count = (name) => h("span", {}, classLabel(name), ` ${number(weeds.counts[name])}`);
   return [
-    h(
-      "div.actions",
-      {},
-      h("button.button", { onclick: onDraw }, "Draw it"),
-      h(
-        "button.button",
-        { onclick: () => chooseFiles({ accept: BOUNDARY_FILES }) },
-        "Choose a file",
-      ),
-    ),
-    h(
-      "p.muted.small",
-      {},
-      "GeoJSON, KML, GeoPackage, ISOXML or a shapefile. Without one, the field is the ground that was surveyed.",
-    ),
+    key("sprayed", "Sprayed"),
+    spray?.unsurveyed && key("unsurveyed", "Not surveyed"),
+    spray?.buffer && key("buffer", "Buffer"),
+    fieldMap.shapes.some((shape) => shape.kind === "never") && key("never", "Never sprayed"),
+    WEEDS.filter((name) => weeds?.counts[name]).map(count),
   ];
 }
 
+function showNotes(element, notes) {
+  fill(
+    element,
+    h("summary", {}, notes.length ? [icon("warning"), plural(notes.length, "note")] : "Notes"),
+    h(
+      "ul.notes",
+      {},
+      notes.map((note) => h("li", {}, note)),
+    ),
+  );
+}
+
 function showMap(main, signal) {
-  const [frame, figures, legend, notes, boundary] = [
+  const [frame, targets, figures, legend, notes] = [
     h("div.stage.map", {}, loading("Drawing the map")),
+    h("div.targets"),
     h("table.spray-figures", { "aria-live": "polite" }),
     h("div.legend"),
     h("details.map-notes", {
       open: matchMedia("(min-width: 801px) and (min-height: 501px)").matches,
-      hidden: true,
     }),
-    h("div.stack"),
   ];
-  const view = new FieldView(frame, signal);
-  const target = segments("Map to show", TARGETS);
+  const showTargets = keyed(targets);
   const problem = alertLine();
+  const bare = checkField("Show only the imagery");
+  bare.element.classList.add("small");
   const zip = downloadButton(
     "button.button.primary",
     "Download the prescription",
     "prescription.zip",
   );
-  const showBoundary = keyed(boundary);
-  const settings = spraySettings((...state) => (([typingError, isSaving] = state), showState()));
-  let weedMap, spray, mapFor, sprayFor, mapError, typingError, isSaving;
+  const parts = fieldParts((kind) => fieldMap && view.drawing.start(kind));
+  const products = productsPart();
+  const settings = spraySettings((...state) => (([typingError, isSaving] = state), showState()), {
+    ...parts.elements,
+    products: products.element,
+  });
+  let view, fieldMap, weeds, spray, mapFor, weedsFor, sprayFor, mapError, typingError, isSaving;
+  let isThinned = false;
 
+  const keyOf = (...values) => JSON.stringify(values);
   const mapKey = () =>
-    JSON.stringify([
+    keyOf(
       project.photos.map((photo) => [photo.id, photo.stamp]),
-      project.boundary_stamp,
+      project.drawing_stamp,
       project.spraying.flights,
-    ]);
-  const sprayKey = () => mapKey() + JSON.stringify(project.spraying);
+    );
+  const sprayKey = () => keyOf(mapKey(), project.spraying);
 
   const load = latestOnly(async () => {
     const [mapNow, sprayNow] = [mapKey(), sprayKey()];
     if (sprayNow === sprayFor || signal.aborted) return;
     try {
-      if (mapNow !== mapFor) [weedMap, mapFor] = [await api("GET", "map"), mapNow];
+      if (mapNow !== mapFor) {
+        [fieldMap] = await Promise.all([api("GET", "map"), loadLibrary()]);
+        if (signal.aborted) return;
+        mapFor = mapNow;
+        // The ground is drawn even without a prescription, which may be for want of a boundary.
+        (view ??= new FieldView(frame, signal, () => isThinned && loadWeeds())).show(fieldMap);
+        showControls();
+      }
+      loadWeeds();
       [spray, mapError] = [await api("GET", "map/spray"), null];
     } catch (error) {
       [spray, mapError] = [null, error];
-      if (mapNow !== mapFor && error.status) weedMap = null;
+      if (mapNow !== mapFor && error.status) fieldMap = null;
     }
     // Without a status the server was not reached, and is asked again when it is back.
     if (spray || mapError.status) sprayFor = sprayNow;
-    if (!signal.aborted) (draw(), showState());
+    if (!signal.aborted) (draw(), showControls());
+  });
+
+  /** Where a field has more weeds than can be drawn, those in view are fetched as it moves. */
+  const loadWeeds = latestOnly(async () => {
+    const bounds = isThinned ? view.bounds : undefined;
+    const now = keyOf(mapFor, shownTarget, project.spraying.typed_only, bounds);
+    if (now === weedsFor || !fieldMap || signal.aborted) return;
+    const asked = query({ map: shownTarget, bounds });
+    const answer = await api("GET", `map/weeds${asked}`).catch(() => null);
+    if (!answer || signal.aborted) return;
+    [weeds, weedsFor] = [answer, now];
+    view.layers.showWeeds(weeds.weeds);
+    fill(legend, fieldMap && legendOf(fieldMap, spray, weeds));
+    if (weeds.thinned && !isThinned) ((isThinned = true), loadWeeds());
   });
 
   function showState() {
@@ -156,60 +186,56 @@ function showMap(main, signal) {
     const isBehind = isSaving || sprayFor !== sprayKey();
     problem.show(error);
     figures.hidden = Boolean(error);
-    figures.ariaBusy = isBehind ? "true" : null;
-    boundary.inert = !view.isShown && !error;
+    figures.ariaBusy = frame.ariaBusy = isBehind ? "true" : null;
     zip.disabled = Boolean(error) || isBehind;
   }
 
-  /** The ground is drawn even if there is no prescription, which may be for want of a boundary. */
-  function draw() {
-    frame.toggleAttribute("data-empty", !weedMap);
-    if (!weedMap) return (fill(legend), (notes.hidden = true));
-    const names = WEEDS.filter(
-      (name) => target.get() === "all" || [target.get(), "weed"].includes(name),
-    );
-    fill(figures, spray && amountRows(spray.maps[target.get()]));
-    const key = (name, label) => h("span.class-label", {}, swatch(name), label);
-    fill(
-      legend,
-      key("sprayed", "Sprayed"),
-      key("field", "Not sprayed"),
-      names
-        .filter((name) => weedMap.counts[name])
-        .map((name) => h("span", {}, classLabel(name), ` ${number(weedMap.counts[name])}`)),
-    );
-    const warnings = [...(spray?.notes ?? []), ...enteredNotes()];
-    notes.hidden = !warnings.length;
-    fill(
-      notes,
-      h("summary", {}, icon("warning"), plural(warnings.length, "note")),
-      h(
-        "ul.notes",
-        {},
-        warnings.map((note) => h("li", {}, note)),
-      ),
-    );
-    // Last, as the notes take their room from the map.
-    view.show(weedMap, spray?.maps.all.zones.features.map((zone) => zone.geometry) ?? [], {
-      zones: spray?.maps[target.get()].zones.features ?? [],
-      weeds: Object.fromEntries(names.map((name) => [name, weedMap.weeds[name]])),
-    });
+  function targetChoice(names) {
+    const choice = segments("Map to show", Object.fromEntries(names.map((x) => [x, titleOf(x)])));
+    choice.set(shownTarget);
+    choice.element.addEventListener("change", () => ((shownTarget = choice.get()), draw()));
+    return choice.element;
   }
 
-  target.set(shownTarget);
-  target.element.addEventListener("change", () => ((shownTarget = target.get()), draw()));
+  function draw() {
+    frame.toggleAttribute("data-empty", !fieldMap);
+    showNotes(notes, [...(spray?.notes ?? []), ...enteredNotes()]);
+    if (!fieldMap) return fill(legend);
+    if (spray) {
+      const names = Object.keys(spray.maps);
+      if (!names.includes(shownTarget)) shownTarget = "all";
+      showTargets(names, () => targetChoice(names));
+    }
+    const shown = spray?.maps[shownTarget];
+    fill(figures, shown && amountRows(shown));
+    fill(legend, legendOf(fieldMap, spray, weeds));
+    view.layers.showOnlyImagery(bare.get());
+    view.layers.showSpray({ ...spray, ...shown });
+    loadWeeds();
+  }
+
+  function showControls() {
+    const species = fieldMap?.species ?? [];
+    parts.update(fieldMap?.shapes ?? []);
+    products.update(species, spray?.mix ?? []);
+    settings.update({ species, direction: spray?.direction });
+  }
+
+  bare.element.addEventListener("change", () => view?.layers.showOnlyImagery(bare.get()));
+  showNotes(notes, []);
+  showTargets(Object.keys(MAPS), () => targetChoice(Object.keys(MAPS)));
   const side = h(
     "aside.panel",
     { "aria-label": "Prescription" },
-    h("section.outcome", {}, target.element, figures, problem.element),
+    h("section.outcome", {}, targets, figures, problem.element),
     h(
       "section",
       {},
       legend,
+      bare.element,
       h("p.muted.small", {}, "Pick a spot on the map to see its picture."),
       zip,
     ),
-    h("section", {}, h("h2", {}, "Field boundary"), boundary, settings.sampled),
     settings.elements,
   );
   fill(
@@ -224,11 +250,8 @@ function showMap(main, signal) {
   );
 
   function keepUp() {
-    showBoundary(project.boundary, () =>
-      boundaryControl(() => view.isShown && view.startDrawing()),
-    );
-    settings.update();
-    showState();
+    showControls();
+    view?.layers.fillGaps();
     if (!waitingPhotos().length) load();
   }
   onChange(keepUp, signal);

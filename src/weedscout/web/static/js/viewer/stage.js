@@ -9,7 +9,7 @@ const ZOOM_KEYS = { "+": 1.6, "=": 1.6, "-": 1 / 1.6 };
 
 export class Stage {
   /** `draw(context, view)` is called for each frame; `view.scale` is screen pixels per pixel. */
-  constructor(element, { width, height, tileUrl, label, draw, signal, ...zoom }) {
+  constructor(element, { width, height, tileUrl, label, draw, signal }) {
     const maxLevel = Math.ceil(Math.log2(Math.max(width, height)));
     const host = h("div.stage-host");
     element.append(host);
@@ -30,9 +30,9 @@ export class Stage {
       showNavigationControl: false,
       keyboardNavEnabled: false,
       animationTime: matchMedia("(prefers-reduced-motion)").matches ? 0 : 0.35,
-      maxZoomPixelRatio: zoom.nearest ?? 8,
+      maxZoomPixelRatio: 8,
       visibilityRatio: 0.3,
-      minZoomImageRatio: zoom.farthest ?? 0.8,
+      minZoomImageRatio: 0.8,
       zoomPerScroll: 1.35,
       tileRetryMax: 5,
       gestureSettingsMouse: { clickToZoom: false },
@@ -111,13 +111,6 @@ export class Stage {
     this.viewer.viewport.fitBoundsWithConstraints(
       new OpenSeadragon.Rect(x - side / 2, y - side / 2, side, side),
     );
-  }
-
-  /** Go back to a `view` of earlier. */
-  async restore({ left, top, width, height }) {
-    await this.ready;
-    const sides = [left, top, width, height].map((each) => each / this.width);
-    this.viewer.viewport.fitBounds(new OpenSeadragon.Rect(...sides), true);
   }
 
   zoomInOn([x, y]) {

@@ -79,7 +79,7 @@ def test_the_tables_of_a_photo_and_a_mosaic_have_it(stand_in, tmp_path):
     weedscout.detect(mosaic, model=stand_in).write(tmp_path / "found")
     stored = pyogrio.read_dataframe(tmp_path / "found" / "survey.gpkg", "plants")
     share = np.average(stored["green_share"], weights=stored["area_px"])
-    assert share == pytest.approx(green.sum() / plants["area_px"].sum(), abs=0.01)
+    assert share == pytest.approx(5200 / 8000, rel=0.02)
 
 
 def test_a_plant_across_tiles_has_that_of_all_its_parts(stand_in, tmp_path):

@@ -177,7 +177,7 @@ def test_phone_photos_are_sample_points_with_an_interval(run, walked, tmp_path, 
     assert "All weeds 24 0 to 77 0.96%" in page
     assert "1 =2.jpg 48.140000, 15.140537 48 " in page
     assert "in 2 of the 4 photos (50%)" in make(tmp_path / "found", threshold=48).summary[1]
-    assert "Outside the boundary: =3.jpg" in page and "torn.jpg the file is empty" in page
+    assert "lie outside the boundary: =3.jpg" in page and "torn.jpg the file is empty" in page
     far = boundary_file(tmp_path / "far.geojson", shapely.box(3, 3, 3.01, 3.01))
     assert "misses" in run("report", tmp_path / "found", "--boundary", far, "-o", tmp_path).err
 

@@ -63,7 +63,7 @@ class Selection:
         self.boundary, why = boundary, Notice("outside_boundary", "it lies outside the boundary")
         names = list(dict.fromkeys(outside.values()))
         self.left_out += [(name, why) for name in names]
-        self._name(why.kind, "Outside the boundary", names)
+        self._name(why.kind, "These images lie outside the boundary", names)
         self._name(
             "no_position",
             "These photos have no position, and are taken to be in the field",

@@ -66,16 +66,15 @@ def _crop_answer(
             )
         else:
             unharmed.append(harm)
-    return said or [f"No treatment made the {say.crop} clearly {' or '.join(unharmed)}."] * bool(
-        unharmed
-    )
+    if unharmed and not said:
+        return [f"No treatment made the {say.crop} clearly {' or '.join(unharmed)}."]
+    return said
 
 
 def _percent(row: Row, control: Row, measure: str) -> float:
     """A measure of the crop in percent of the control's, as the tables have it if they do."""
-    return float(
-        row[_PERCENTS[measure]] if measure in _PERCENTS else 100 * row[measure] / control[measure]
-    )
+    column = _PERCENTS.get(measure)
+    return float(row[column] if column else 100 * row[measure] / control[measure])
 
 
 def injury_sections(page: Page, trial: Trial, comparisons: list[Comparison]) -> list[str]:
@@ -109,16 +108,17 @@ def injury_sections(page: Page, trial: Trial, comparisons: list[Comparison]) -> 
     if days and any(row["crop_cover"] > 0 for row in rows.values()):
         pairs = [(each, _PERCENTS[each]) for each in (_size_of(rows), "crop_green_share")]
         shown = [each[-1] for pair in pairs if (each := known(*pair)) and has_charts]
+        about = (
+            "Leaf area is as seen from above. Weeds can hold the crop back in an untreated plot, "
+            "so a weed-free control shows injury best. A badly injured crop plant may be taken "
+            "for a weed, so check the close-ups below."
+        )
+        if any(row.get("crop_baseline_date") for row in rows.values()):
+            about += " The percentages allow for each plot's crop before spraying."
         blocks += [
             reporting.heading(f"Injury to the {say.crop}"),
             *tables(known(*pairs[0], *pairs[1])),
-            reporting.text(
-                "Leaf area is as seen from above. Weeds can hold the crop back in an untreated "
-                "plot, so a weed-free control shows injury best. A badly injured crop plant may "
-                "be taken for a weed, so check the close-ups below."
-                + " The percentages allow for each plot's crop before spraying."
-                * any(row.get("crop_baseline_date") for row in rows.values())
-            ),
+            reporting.text(about),
             *in_twos([bar_chart(page, trial, each, comparisons) for each in shown]),
         ]
     return blocks

@@ -96,19 +96,13 @@ def _by_species(
         if trial.count(every, g) or (trial.values(every, f"{g}_cover") > 0).any()
     ]
     figures = [*_with_errors(*_OF_SPECIES), "baseline_date"]
+    counted = {"all_weeds": ["weeds"], "without_type": ["untyped"], "without_species": [*UNNAMED]}
     for row, plots in rows:
-        counted = {
-            "all_weeds": ["weeds"],
-            "without_type": ["untyped"],
-            "without_species": [*UNNAMED],
-        }
+        is_seen = any(each.amounts for each in plots)
+        totals = {name: trial.count(plots, *each) for name, each in counted.items() if is_seen}
         for group in groups:
-            own = {name: row.get(f"{group}_{name}") for name in figures} | {"weeds": None}
-            if any(each.amounts for each in plots):
-                own |= {
-                    n: trial.count(plots, *each)
-                    for n, each in (counted | {"weeds": [group]}).items()
-                }
+            own = totals | {name: row.get(f"{group}_{name}") for name in figures}
+            own["weeds"] = trial.count(plots, group) if is_seen else None
             name = species_of(group)
             code = trial.species[name] if name else GROUPS[UNNAMED[group]][0]
             yield row | own | {"species": name, "class": NAMES[code]}, plots

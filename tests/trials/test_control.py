@@ -115,3 +115,8 @@ def test_other_columns_are_carried_into_the_tables(trial, blocks, tmp_path):
         0,
         pytest.approx(100 * 15 / 21),
     ]
+
+
+def test_no_treatment_is_called_best_if_none_gave_control(trial, blocks):
+    made = trial(blocks({"Untreated": [9, 10, 11], "Mix": [12, 10, 14]}), control="Untreated")
+    assert made.summary == ["No treatment gave any control, against 10 weeds per m² in Untreated."]

@@ -50,6 +50,11 @@ def trial_answer(
     treated = [name for name in rows if name != trial.control and np.isfinite(rows[name][column])]
     if treated and trial.control:
         best = max(treated, key=lambda name: rows[name][column])
+        if rows[best][column] <= 0:
+            control = words.called(trial.control)
+            return [
+                f"No treatment gave any control{when}, against {weeds(trial.control)} in {control}."
+            ]
         said = [
             f"{words.called(best, 'T')} gave the most control{when}: "
             f"{words.amount(rows[best][column])}% {BY[measure]}, "

@@ -24,6 +24,7 @@ from weedscout.geo.tangent_plane import Floats
 from weedscout.notices import Notice
 from weedscout.rows.count import count_stand
 from weedscout.rows.lines import RowLines
+from weedscout.rows.sequence import Usual
 from weedscout.rows.tables import Rows
 
 
@@ -67,8 +68,8 @@ class MosaicScene:
         """The crop rows and their gaps, measured on the ground."""
         return self.stand()
 
-    def stand(self, usual: float | None = None) -> Rows:
-        """The same, by the `usual` spacing of a whole field if these are only some of its rows."""
+    def stand(self, usual: Usual | None = None) -> Rows:
+        """The same, by the `usual` figures of a whole field if these are only some of its rows."""
         place, outline = self.observed.mosaic.georeference, self.observed.outline
         to_metres = place.to_metres(self.size)
         shapely.prepare(outline)
@@ -141,6 +142,6 @@ class MosaicScene:
             placed,
             flight=self.date(name) or name,
             is_mosaic=True,
-            smallest_weed_cm=mosaic.limit.smallest_weed_cm,
+            smallest_weed_cm=self.observed.smallest_weed[0],
             notices=self.notices,
         )

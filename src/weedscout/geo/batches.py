@@ -37,5 +37,6 @@ def slimmed(plants: Plants) -> Plants:
 
 
 def in_batches(plants: Plants) -> Iterator[Plants]:
-    """Views of a table."""
-    return (plants[start : start + BATCH_PLANTS] for start in range(0, len(plants), BATCH_PLANTS))
+    """Views of a table. An empty one is one batch."""
+    starts = range(0, len(plants) or 1, BATCH_PLANTS)
+    return (plants[start : start + BATCH_PLANTS] for start in starts)

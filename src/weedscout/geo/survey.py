@@ -1,7 +1,7 @@
 """The weeds of a whole flight, each counted once, and the ground that was looked at."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from weedscout.classes import CROP, WEED
 from weedscout.core.plants import Plants
 from weedscout.errors import WeedscoutError
+from weedscout.geo.batches import in_batches
 from weedscout.geo.coverage import Coverage
 from weedscout.geo.parts import footprints_of
 from weedscout.geo.surveyed_image import Footprint, SurveyedImage
@@ -77,7 +78,7 @@ class Survey:
         footprints = footprints_of(images)
         coverage, parts = Coverage(footprints), {name: list[Plants]() for name in POINT_LAYERS}
         for index, image in enumerate(images):
-            for layer, columns in point_layers(image, coverage, index).items():
+            for layer, columns in point_layers(image, coverage, index):
                 kept = (*SPRAY_COLUMNS, "longitude", "latitude")
                 slim = {name: columns[name] for name in kept if name in columns}
                 parts[layer].append(plants_in(layer, slim, index))
@@ -107,26 +108,27 @@ class Survey:
         return covering
 
 
-def point_layers(image: SurveyedImage, coverage: Coverage, index: int) -> dict[str, Columns]:
-    """The columns that an image adds to each of the `POINT_LAYERS`."""
+def point_layers(
+    image: SurveyedImage, coverage: Coverage, index: int
+) -> Iterator[tuple[str, Columns]]:
+    """The columns that an image adds to each of the `POINT_LAYERS`, a batch at a time."""
 
     def located(plants: Plants) -> Columns:
         place = {"longitude": plants.longitude, "latitude": plants.latitude}
         return place | {"class": plants.names, "radius_m": plants.radius_m, "plant": plants.id}
 
-    plants, patches = image.plants, image.patches
-    columns = located(plants)
-    columns |= {name: cells for name, cells in image.columns().items() if name not in columns}
-    counted = coverage.owns(index, plants.longitude, plants.latitude)
-    repeated = ~counted & np.isfinite(plants.longitude)
-    if image.is_mosaic and not counted.any() and coverage.is_within_its_parts(index):
-        # The same pixels again add nothing but plants that their edge has cut.
-        repeated[:], patches = False, patches[:0]
-    return {
-        "plants": {name: column[counted] for name, column in columns.items()},
-        "repeats": {name: column[repeated] for name, column in columns.items()},
-        "patches": located(patches) | {"area_cm2": patches.area_cm2},
-    }
+    counted = coverage.owns(index, image.plants.longitude, image.plants.latitude)
+    # The same pixels again add nothing but plants that their edge has cut.
+    is_copy = image.is_mosaic and not counted.any() and coverage.is_within_its_parts(index)
+    for batch in in_batches(image.plants.with_columns(counted=counted)):
+        columns = located(batch)
+        own = replace(image, plants=batch).columns()
+        columns |= {name: cells for name, cells in own.items() if name not in columns}
+        repeated = ~batch.counted & np.isfinite(batch.longitude) & (not is_copy)
+        for layer, kept in {"plants": batch.counted, "repeats": repeated}.items():
+            yield layer, {name: column[kept] for name, column in columns.items()}
+    patches = image.patches[:0] if is_copy else image.patches
+    yield "patches", located(patches) | {"area_cm2": patches.area_cm2}
 
 
 def plants_in(layer: str, columns: Columns, image: int | Iterable[int]) -> Plants:

@@ -60,12 +60,12 @@ def write_survey(
         waiting: dict[str, list[Columns]] = {layer: [] for layer in POINT_LAYERS}
         held = 0
         for index, image in enumerate(images):
-            for layer, columns in point_layers(image, coverage, index).items():
+            for layer, columns in point_layers(image, coverage, index):
                 names = _texts([image.name]).repeat(len(columns["class"]))
                 waiting[layer].append({"image": names} | columns)
-            if (held := held + len(image.plants)) >= ROWS_AT_ONCE:
-                _flush(draft, waiting)
-                held = 0
+                if (held := held + len(names)) >= ROWS_AT_ONCE:
+                    _flush(draft, waiting)
+                    held = 0
         _flush(draft, waiting)
         _write_footprints(draft, footprints)
         _write_lines(draft, lines)

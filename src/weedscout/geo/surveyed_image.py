@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import shapely
 from numpy.typing import NDArray
 
 from weedscout.core.plants import Plants, rows_of
+from weedscout.geo.batches import in_batches
 from weedscout.notices import Notice, from_json, to_json
 from weedscout.storage.cache import Arrays, nest, unnest
 
@@ -98,4 +100,5 @@ class SurveyedImage:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Each plant in plain Python values, under the column names of plants.csv."""
-        return rows_of(self.columns())
+        batches = (replace(self, plants=each) for each in in_batches(self.plants))
+        return chain.from_iterable(rows_of(each.columns()) for each in batches)

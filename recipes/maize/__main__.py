@@ -16,7 +16,7 @@ import torch
 from recipes.maize.distilling import TaughtFeed, distilling_loss
 from recipes.maize.finish import finish
 from recipes.maize.mining import with_false_weeds
-from recipes.maize.mix import any_scene
+from recipes.maize.mix import any_scene, weedy_scene
 from recipes.maize.narrowing import narrow
 from recipes.maize.rounding import fold_norms
 from recipes.maize.sources import load_supplies
@@ -99,7 +99,8 @@ class Run:
 
     def _distil(self, network: PlantNet) -> PlantNet:
         fold_norms(network, rounding=False)
-        feed = self._feed(partial(TaughtFeed, teacher=earlier_model().network), 6)
+        scenes, later = (partial(each, self._supplies) for each in (any_scene, weedy_scene))
+        feed = TaughtFeed(scenes, SCENES_A_STEP, HARSHNESS, 6, earlier_model().network, later)
         return self._fit("distilling", network, feed, DISTILLING, distilling_loss)
 
     def _steady(self, network: PlantNet) -> PlantNet:

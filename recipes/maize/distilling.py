@@ -4,7 +4,7 @@ The teacher sees each scene as it is, and the student often sees it discoloured.
 learns to answer for a purple plant as the teacher does for a green one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import torch
@@ -23,6 +23,8 @@ from weedscout.training.pixel.sampling import Sampler
 
 FALSE_ALARM_COST = 5
 DISCOLOURED = 0.6
+RECOVERED = 2300
+"""After so many steps, the student finds green plants nearly as well as its teacher."""
 
 
 class TaughtBatch(Batch):
@@ -39,6 +41,12 @@ class TaughtFeed(Feed):
     """Asks a teacher about each scene, and then discolours some."""
 
     teacher: Network
+    make_later_scene: Callable[[Sampler], Canvas]
+    """For the steps after RECOVERED."""
+
+    def scene(self, number: int) -> Canvas:
+        make = self.make_scene if number < RECOVERED * self.batch else self.make_later_scene
+        return make(Sampler(self.seed, number))
 
     def batches(self, steps: range, device: torch.device) -> Iterator[Batch]:
         for step, green in zip(steps, super().batches(steps, device), strict=True):

@@ -18,6 +18,8 @@ ANY_FIELD = Variety(
     lookalikes=0.35,
     discoloured=0.4,
 )
+WEEDY_PHOTO = Variety((0.3, 1.1), None, pasted_crop=0, pasted_weeds=0.5, harshness=0.4, plain=0.2)
+WEEDY_SETS = ("de-drone", "at-loam", "at-ridges", "at-grassy", "fr-robot-a", "bean-b")
 SCENE_PX = 384
 CANOPIES, SOWN_FIELDS = 0.025, 0.45
 
@@ -32,3 +34,13 @@ def any_scene(supplies: Supplies, rng: Sampler) -> Canvas:
     if rng.chance(0.1):
         scene.rgb = enlarged(scene.rgb, rng.uniform(0.45, 0.9), rng)
     return scene
+
+
+def weedy_scene(supplies: Supplies, rng: Sampler) -> Canvas:
+    """Mostly scenes with many small weeds: in others, red and white things are rarely plants."""
+    if rng.chance(0.4):
+        return any_scene(supplies, rng)
+    if rng.chance(0.55):
+        return sown_field(supplies, SCENE_PX, rng, weedy=True)
+    sources = [each for each in supplies.sources if each.name in WEEDY_SETS]
+    return photo_scene(sources, WEEDY_PHOTO, SCENE_PX, rng)

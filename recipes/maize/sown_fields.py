@@ -39,9 +39,9 @@ SEEDLING_PX = (8, 20)
 _SOILS = np.array([(62, 54, 50), (150, 100, 72), (175, 155, 120), (120, 116, 114), (200, 195, 185)])
 
 
-def sown_field(supplies: Supplies, side: int, rng: Sampler) -> Canvas:
-    """A square scene of `side` pixels."""
-    return _Field(supplies, side, rng).finish()
+def sown_field(supplies: Supplies, side: int, rng: Sampler, *, weedy: bool = False) -> Canvas:
+    """A square scene of `side` pixels. A `weedy` one has dozens of small weeds more."""
+    return _Field(supplies, side, rng).finish(weedy)
 
 
 def _polished(rgb: Rgb, rng: Sampler) -> Rgb:
@@ -75,7 +75,7 @@ class _Field:
         self.green = random_green(rng) * rng.spread(0.62, 1.15)
         self.green += (self.green.mean() - self.green) * rng.uniform(-0.3, 0.3)
 
-    def finish(self) -> Canvas:
+    def finish(self, weedy: bool) -> Canvas:
         rng, canvas, residues = self.rng, self.canvas, self.supplies.residues
         self.row_angle, self.row_origin = rng.uniform(0, np.pi), rng.uniform(0.1, 0.9, 2)
         self.between = (750 if rng.chance(0.6) else rng.uniform(400, 950)) / self.mm_per_px
@@ -90,6 +90,8 @@ class _Field:
             self._scatter_decoys()
         for _ in range(rng.one_of((0, 1, 2, 3), (0.2, 0.3, 0.3, 0.2))):
             self._sow_weeds()
+        for _ in range(3 * weedy):
+            self._scatter_weeds()
         if rng.chance(0.88):
             self._sow_maize()
         if rng.chance(DISCOLOURED):
@@ -187,6 +189,14 @@ class _Field:
         green = self._tint(1)
         for place in places:
             size = max(self.shortest_px, length * rng.lognormal(0, 0.35))
+            self._plant(rng.sprite(sprites, size), place, size, green, code)
+
+    def _scatter_weeds(self) -> None:
+        rng = self.rng
+        code = rng.one_of(WEED_CODES, WEED_SHARES)
+        sprites, green = sprites_of(self.supplies.sources, code, rng), self._tint(1)
+        for place in rng.uniform(0, self.side, (rng.integers(6, 16), 2)):
+            size = max(self.shortest_px, rng.spread(10, 45))
             self._plant(rng.sprite(sprites, size), place, size, green, code)
 
     @staticmethod

@@ -35,8 +35,12 @@ class Feed:
     """From 0 to 1: how much the light changes."""
     seed: int
 
+    def scene(self, number: int) -> Canvas:
+        """The so-manyth scene of the run."""
+        return self.make_scene(Sampler(self.seed, number))
+
     def __getitem__(self, number: int) -> tuple[NDArray, NDArray, NDArray]:
-        scene = self.make_scene(Sampler(self.seed, number))
+        scene = self.scene(number)
         return scene.rgb, scene.mask, stem_targets(scene.mask, scene.stems)
 
     def batches(self, steps: range, device: torch.device) -> Iterator[Batch]:

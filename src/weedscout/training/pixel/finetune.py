@@ -29,7 +29,9 @@ from weedscout.training.pixel.quantise import quantised
 from weedscout.training.pixel.scenes import Variety, photo_scene
 from weedscout.training.pixel.settling import merit, settle
 
-OWN_FIELD = Variety((0.7, 1.4), None, pasted_crop=0.4, pasted_weeds=0.5, harshness=0.2, plain=0.75)
+OWN_FIELD = Variety(
+    (0.7, 1.4), None, pasted_crop=0.4, pasted_weeds=0.5, harshness=0.2, plain=0.75, discoloured=0.1
+)
 SCENE_PX = 256
 BATCH = 8
 STEPS = (500, 1400)

@@ -16,7 +16,7 @@ import torch
 from recipes.maize.distilling import TaughtFeed, distilling_loss
 from recipes.maize.finish import finish
 from recipes.maize.mining import with_false_weeds
-from recipes.maize.mix import any_scene, weedy_scene
+from recipes.maize.mix import any_scene, tricky_scene, weedy_scene
 from recipes.maize.narrowing import narrow
 from recipes.maize.rounding import fold_norms
 from recipes.maize.sources import load_supplies
@@ -47,7 +47,7 @@ WIDTHS = {
     "up4": 32,
     "up4.mix": 32,
 }
-DISTILLING, STEADYING = Schedule(5400, 9e-4), Schedule(2400, 3e-4)
+DISTILLING, STEADYING = Schedule(5400, 9e-4), Schedule(2800, 4e-4)
 SCENES_A_STEP = 4
 HARSHNESS = 0.7
 
@@ -89,12 +89,10 @@ class Run:
     def _supplies(self) -> Supplies:
         return with_false_weeds(load_supplies(self.data), earlier_model())
 
-    def _feed(self, kind: Callable[..., Feed], seed: int) -> Feed:
-        return kind(partial(any_scene, self._supplies), SCENES_A_STEP, HARSHNESS, seed)
-
     def _narrow(self) -> PlantNet:
         network, steps = starting_network(), range(math.ceil(30 * min(1, self.length)))
-        narrow(network, WIDTHS, self._feed(Feed, 5).batches(steps, torch.device("cpu")))
+        feed = Feed(partial(any_scene, self._supplies), SCENES_A_STEP, HARSHNESS, 5)
+        narrow(network, WIDTHS, feed.batches(steps, torch.device("cpu")))
         return network
 
     def _distil(self, network: PlantNet) -> PlantNet:
@@ -105,7 +103,8 @@ class Run:
 
     def _steady(self, network: PlantNet) -> PlantNet:
         fold_norms(network, rounding=True)
-        return self._fit("steadying", network, self._feed(TwinFeed, 7), STEADYING, twin_loss)
+        feed = TwinFeed(partial(tricky_scene, self._supplies), SCENES_A_STEP, HARSHNESS, 7)
+        return self._fit("steadying", network, feed, STEADYING, twin_loss)
 
     def _fit(
         self, name: str, network: PlantNet, feed: Feed, schedule: Schedule, loss: Loss

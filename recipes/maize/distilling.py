@@ -57,14 +57,14 @@ class TaughtFeed(Feed):
                 if rng.chance(DISCOLOURED):
                     discolour(canvas, rng)
                     canvas.doubt_the_unseen()
-            rgb, mask, seen, cells, features = (
+            shown, codes, seen, cells, features = (
                 torch.from_numpy(each).to(device) for each in (rgb, mask, *answers)
             )
-            batch = TaughtBatch(rgb.permute(0, 3, 1, 2).float(), mask, green.stems)
+            batch = TaughtBatch(shown.permute(0, 3, 1, 2).float(), codes, green.stems)
             batch.kind, batch.features, batch.cover = cells[:, :2], features, _per_cell(seen)
-            labelled = _per_cell(((mask != SOIL) & (mask != NO_DATA))[:, None])
+            labelled = _per_cell(((codes != SOIL) & (codes != NO_DATA))[:, None])
             missed = (labelled > 0.2) & (_around(batch.cover) == 0)
-            hidden = _per_cell((mask != green.mask)[:, None]) > 0
+            hidden = _per_cell((codes != green.mask)[:, None]) > 0
             batch.heeded = 1 - _around(_around((missed | hidden).float()))
             yield batch
 

@@ -5,6 +5,7 @@ from recipes.maize.hard_light import enlarged
 from recipes.maize.sown_fields import sown_field
 from recipes.maize.supplies import Supplies
 from weedscout.training.pixel.canvas import Canvas
+from weedscout.training.pixel.discolouring import discolour
 from weedscout.training.pixel.sampling import Sampler
 from weedscout.training.pixel.scenes import Variety, photo_scene
 
@@ -44,3 +45,16 @@ def weedy_scene(supplies: Supplies, rng: Sampler) -> Canvas:
         return sown_field(supplies, SCENE_PX, rng, weedy=True)
     sources = [each for each in supplies.sources if each.name in WEEDY_SETS]
     return photo_scene(sources, WEEDY_PHOTO, SCENE_PX, rng)
+
+
+def tricky_scene(supplies: Supplies, rng: Sampler) -> Canvas:
+    """Weedy scenes, often discoloured, and fields of the stubble that such weeds resemble."""
+    if rng.chance(0.3):
+        return sown_field(supplies, SCENE_PX, rng, weedy=rng.chance(0.3), stubble=True)
+    if rng.chance(0.3):
+        return any_scene(supplies, rng)
+    scene = weedy_scene(supplies, rng)
+    if rng.chance(0.6):
+        discolour(scene, rng)
+        scene.doubt_the_unseen()
+    return scene

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from recipes.maize.clutter import scatter_clutter
+from recipes.maize.clutter import scatter_clutter, scatter_stubble
 from recipes.maize.hard_light import enlarged, streak_leaves
 from recipes.maize.supplies import Supplies
 from weedscout.classes import BROADLEAF, CROP, GRASS, WEED_CODES, Rgb
@@ -39,9 +39,11 @@ SEEDLING_PX = (8, 20)
 _SOILS = np.array([(62, 54, 50), (150, 100, 72), (175, 155, 120), (120, 116, 114), (200, 195, 185)])
 
 
-def sown_field(supplies: Supplies, side: int, rng: Sampler, *, weedy: bool = False) -> Canvas:
+def sown_field(
+    supplies: Supplies, side: int, rng: Sampler, *, weedy: bool = False, stubble: bool = False
+) -> Canvas:
     """A square scene of `side` pixels. A `weedy` one has dozens of small weeds more."""
-    return _Field(supplies, side, rng).finish(weedy)
+    return _Field(supplies, side, rng).finish(weedy, stubble)
 
 
 def _polished(rgb: Rgb, rng: Sampler) -> Rgb:
@@ -75,7 +77,7 @@ class _Field:
         self.green = random_green(rng) * rng.spread(0.62, 1.15)
         self.green += (self.green.mean() - self.green) * rng.uniform(-0.3, 0.3)
 
-    def finish(self, weedy: bool) -> Canvas:
+    def finish(self, weedy: bool, stubble: bool) -> Canvas:
         rng, canvas, residues = self.rng, self.canvas, self.supplies.residues
         self.row_angle, self.row_origin = rng.uniform(0, np.pi), rng.uniform(0.1, 0.9, 2)
         self.between = (750 if rng.chance(0.6) else rng.uniform(400, 950)) / self.mm_per_px
@@ -86,6 +88,8 @@ class _Field:
             self._draw_furrows()
         if rng.chance(0.35):
             scatter_clutter(canvas, rng)
+        if stubble:
+            scatter_stubble(canvas, rng)
         if self.supplies.decoys and rng.chance(0.5):
             self._scatter_decoys()
         for _ in range(rng.one_of((0, 1, 2, 3), (0.2, 0.3, 0.3, 0.2))):

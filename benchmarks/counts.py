@@ -1,4 +1,4 @@
-"""Print the figures of docs/report.md and docs/scale.md. Name parts to run only those."""
+"""Print how right the counts are, and how they change with the camera's height."""
 
 import csv
 import tempfile
@@ -26,6 +26,7 @@ HEIGHTS = (1, 0.7, 0.5)
 
 def errors(model: Model) -> Iterator[str]:
     yield "| Set | Plants | Photos | True | Counted | Count error | Correlation |"
+    yield "|---|---|--:|--:|--:|--:|--:|"
     bean = read_dataset(DATA / "bean/test", {"unknown": "weed"}).samples
     true = [is_weed(each.plants.code) for each in bean if each.plants]
     fallow = [model.detect(each.photo, crop="none").plants for each in bean]
@@ -38,18 +39,18 @@ def errors(model: Model) -> Iterator[str]:
         published = {row.pop("image").lower(): row for row in csv.DictReader(file)}
     photos = sorted(path for path in folder.rglob("*") if path.name.lower() in published)
     held_out = [path for path in photos if path.name.startswith(FOLDERS["es-sand"].held_out)]
-    found = {path: model.detect(path).plants for path in photos}
-    for title, paths in (("held out", held_out), ("all, most trained on", photos)):
-        counts = [published[path.name.lower()] for path in paths]
-        maize, plants = [int(each["maize"]) for each in counts], [found[path] for path in paths]
-        weeds = [sum(map(int, each.values())) - int(each["maize"]) for each in counts]
-        yield _row(f"`es-sand`, {title}", "weeds", weeds, _weeds(plants))
-        yield _row(f"`es-sand`, {title}", "maize", maize, [sum(~each.is_weed) for each in plants])
+    counts = [published[path.name.lower()] for path in held_out]
+    plants = [model.detect(path).plants for path in held_out]
+    maize = [int(each["maize"]) for each in counts]
+    weeds = [sum(map(int, each.values())) - int(each["maize"]) for each in counts]
+    yield _row("`es-sand`, held out", "weeds", weeds, _weeds(plants))
+    yield _row("`es-sand`, held out", "maize", maize, [sum(~each.is_weed) for each in plants])
 
 
 def heights(model: Model) -> Iterator[str]:
     """A lower phone is the middle of a photo, enlarged. Weeds count where every height sees."""
     yield f"| Weeds counted | {' | '.join(f'At {each:.0%} of the height' for each in HEIGHTS)} |"
+    yield "|---|" + "--:|" * len(HEIGHTS)
     totals = np.zeros((2, len(HEIGHTS)), int)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "lower.bmp")

@@ -29,7 +29,12 @@ ROWS = {
     "soy": ("soy", 90, {"caruru_weed": "broadleaf"}),
     "bean": ("bean", 24, {"unknown": "weed"}),
 }
-SCORES = ("crop_iou", "weed_iou", "weeds_found", "crop_hit", "accuracy", "stems_hit_60px")
+SCORES = {
+    "crop_iou": "Crop IoU",
+    "weed_iou": "Weed IoU",
+    "weeds_found": "Weeds found",
+    "crop_hit": "Crop hit",
+}
 MARKS_A_CLASS = 10
 DRAWS = 10
 
@@ -115,9 +120,15 @@ def quick_row(folder: str) -> None:
 
 
 def main() -> None:
-    for name in sys.argv[1:] or [*ROWS, "memory", "quick"]:
+    names = sys.argv[1:] or [*ROWS, "memory", "quick"]
+    if set(names) & set(ROWS):
+        print(f"| Crop | Photos | {' | '.join(SCORES.values())} | Minutes |")
+        print("|---|" + "--:|" * (len(SCORES) + 2))
+    for name in names:
         with TemporaryDirectory() as scratch:
             if name == "quick":
+                print("\n| Field | Crop hit | Weeds found | Draws that were worse on both |")
+                print("|---|---|---|--:|")
                 for folder in ("maize/at-oblique", "beet/test"):
                     quick_row(folder)
             elif name == "memory":

@@ -1,4 +1,4 @@
-"""Print the figures of docs/stand.md and docs/another-crop.md. Name parts to run only those."""
+"""Print the figures for rows, the stand and other crops. Name parts to run only those."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -28,6 +28,7 @@ CLOSE_UPS = 30
 
 def counts(model: Model) -> Iterator[str]:
     yield "| Set | Photos | Marked plants | Counted | Count error |"
+    yield "|---|--:|--:|--:|--:|"
     for name in ("us-plots", "us-notill"):
         samples = half_of(DATA, name, reported=True)
         true = np.array([(each.plants.code == CROP).sum() for each in samples if each.plants])
@@ -37,15 +38,18 @@ def counts(model: Model) -> Iterator[str]:
 
 
 def close_ups(model: Model) -> Iterator[str]:
+    yield "| Close-ups | Photos | Given rows |"
+    yield "|---|--:|--:|"
     for name in ("plants-sorghum/test", "cauliflower", "sesame"):
         photos = [each.path for each in find_inputs([DATA / name]) if "masks" not in each.label]
         photos = photos[:: -(len(photos) // CLOSE_UPS)][:CLOSE_UPS]
         with_rows = sum(len(model.detect(path).rows) > 0 for path in photos)
-        yield f"{name}: rows in {with_rows} of {len(photos)} photos"
+        yield f"| `{name}` | {len(photos)} | {with_rows} |"
 
 
 def crops(model: Model) -> Iterator[str]:
     yield "| Test folder | Default | `--crop NAME` | `train --from-rows` | Both |"
+    yield "|---|--:|--:|--:|--:|"
     for name, (train, classes) in CROPS.items():
         photos = [each.path for each in find_inputs([DATA / name / train])]
         taught = teach_from_rows(model, photos[:: 3 if name == "soy" else 1]).model
@@ -60,13 +64,16 @@ def potato(model: Model) -> Iterator[str]:
     """The eastern half, by every labelled region. The western half steered the settings."""
     truth = np.asarray(Image.open(DATA / "potato/mosaic-mask.png"))
     east = np.s_[:, truth.shape[1] // 2 :]
+    yield "| `--crop` | Rows found, of 40 in all | Potato called weed | Weeds found |"
+    yield "|---|--:|--:|--:|"
     for crop in ("maize", "potato"):
-        mask, called_weed = model.detect(DATA / "potato/mosaic.tif", crop=crop).mask[east], []
+        scene, called_weed = model.detect(DATA / "potato/mosaic.tif", crop=crop), []
+        mask = scene.mask[east]
         for code in (CROP, WEED):
             regions, count = scipy.ndimage.label(truth[east] == code, np.ones((3, 3)))
             votes = count_votes(regions[regions > 0] - 1, mask[regions > 0], count)
             called_weed.append(f"{(crop_or_weed(votes) == WEED).mean():.2f} of {count}")
-        yield f"`potato` with `--crop {crop}`: {', '.join(called_weed)}"
+        yield f"| `{crop}` | {len(scene.rows)} | {' | '.join(called_weed)} |"
 
 
 if __name__ == "__main__":

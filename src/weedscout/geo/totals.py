@@ -76,8 +76,8 @@ def shares_of(
         own, area = plants[owned & ~plants.patch], np.nan_to_num(plants.cover_cm2)
         kept, every = (np.bincount(plants.code, each, len(NAMES)) for each in (area * owned, area))
         overall = kept.sum() / every.sum() if every.any() else 1.0
-        for tally, each in ((seen, image.plants), (counted, own)):
-            sown = np.bincount(each.row[~each.is_weed]).tolist()
+        for tally, some in ((seen, image.plants), (counted, own)):
+            sown = np.bincount(some.row[~some.is_weed]).tolist()
             tally.update({(whole[image.name], row): count for row, count in enumerate(sown)})
         gaps = layers.get(("gaps", image.name))
         middles = shapely.get_coordinates(shapely.centroid(gaps.shapes if gaps else []))

@@ -26,6 +26,7 @@ from weedscout.rows.find import (
     without_slight,
 )
 from weedscout.rows.lines import NO_LINES, RowLines, Size
+from weedscout.rows.peaks import weighted_median
 
 Flags = NDArray[np.bool_]
 
@@ -85,7 +86,9 @@ def find_rows(
         return lines
     traits = np.array([np.log(area), crop_logit.clip(-4, 4)])
     standing = (traits - traits.mean(axis=1)[:, None]) / (traits.std(axis=1)[:, None] + 0.1)
-    second = without_slight(through(standing.sum(axis=0) > _STANDS_OUT), plants, size)
+    is_large = area > weighted_median(area, area) / 2
+    likeliest = through(is_large & (standing.sum(axis=0) > _STANDS_OUT))
+    second = without_slight(likeliest, plants, size)
     second = replace(second, evidence=_SECOND_TRY * second.evidence)
     return max(lines, second, key=lambda each: each.evidence)
 

@@ -41,7 +41,7 @@ class _Stretches(NamedTuple):
     metres: Floats
 
     def only(self, kept: Flags) -> "_Stretches":
-        return self._make(column[kept] for column in self)
+        return _Stretches._make(column[kept] for column in self)
 
     def probes(self, *shares: float) -> list[Floats]:
         """The places so far from each one's start to its end."""
@@ -76,7 +76,7 @@ def count_stand(
     counted = np.where(crop.is_hedge, np.nan, measured)
 
     def total(parts: _Stretches, values: Any = None) -> Floats:
-        return np.bincount(parts.row - 1, values, count) * measured
+        return np.asarray(np.bincount(parts.row - 1, values, count) * measured, float)
 
     def ratio(some: Floats, whole: Floats) -> Floats:
         return some / np.where(whole > 0, whole, np.nan)

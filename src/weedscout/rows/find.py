@@ -80,12 +80,15 @@ def rows_in_photo(runs: Runs, grid: Size, plants: Plants, size: Size) -> RowLine
     # A longer piece is a stretch of a closed row, or the one plant of a close-up.
     usual, longest = weighted_median(lengths, plants.area_px) / cell[0], max(grid) / side / 4.5
     # Where leaves could pass for rows, it takes several, and so much vegetation to fill them.
-    is_much = lengths.sum() > MANY_ROWS * min(size) or plants.area_px.sum() > math.prod(size) / 4
+    in_large = lengths[lengths >= usual * cell[0]].sum()
+    is_much = in_large > MANY_ROWS * min(size) or plants.area_px.sum() > math.prod(size) / 4
     leaf_blur = min(usual, longest) / 7
+    # One large patch may outweigh all the seedlings in the rows.
+    finest = min(leaf_blur, weighted_median(lengths, lengths) / cell[0] / _BLURS_PER_PLANT)
     cover = cover_of([runs], grid, side)
     if plants.area_px.sum() > _DENSE * math.prod(size):
         cover = combed(cover, side**2)
-    blurs = (0 if is_much else leaf_blur, max(grid) / side / 12)
+    blurs = (0 if is_much else finest, max(grid) / side / 12)
     lines = _clearest(cover, blurs, _Search(_HINT, is_photo=True, leaf_blur=leaf_blur), cell)
     lines = without_slight(lines, plants, size)
     if usual <= longest or not len(lines):

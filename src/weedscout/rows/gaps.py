@@ -43,15 +43,16 @@ def are_alleys(lines: RowLines, crop: Sequence, is_long: Flags) -> Flags:
 def sown_beyond(lines: RowLines, crop: Sequence, is_last: Flags) -> tuple[Floats, Floats]:
     """For each run, given its last entry: how far it was sown before it and after it."""
     last = np.flatnonzero(is_last)
-    first, run = np.append(0, last[:-1] + 1), np.cumsum(is_last) - is_last
+    first = np.append(0, last[:-1] + 1)
+    run: Indices = np.cumsum(is_last) - is_last
     row, ends = crop.row[last], np.array([crop.first[first], crop.last[last]])
-    if lines.spacing is None:
+    if (spacing := lines.spacing) is None:
         return np.zeros(len(last)), np.zeros(len(last))
     tips = np.array([lines.place_of(row, each) for each in ends])
 
     def beyond(side: int) -> Floats:
         outward = lines.direction_at(row, ends[side]) * (2 * side - 1)
-        inside = np.clip(ends[side] + (0.5 - side) * lines.spacing, *ends)
+        inside = np.clip(ends[side] + (0.5 - side) * spacing, *ends)
         reach = []
         for away in _ROWS_AWAY:
             there, along, is_row = _abreast(lines, crop, row, inside, away)

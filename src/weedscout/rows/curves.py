@@ -62,7 +62,10 @@ def _bridged(groups: list[Indices], curves: list[Floats]) -> list[Indices]:
     # The near plants of a slanted photo are many blurs wide, and so is the play of their row.
     lines = RowLines.of(curves)
     play = np.maximum(2, lines.spacing_at(ends)[:, None] / 5) if lines.spacing else 2
-    fits = facing & (ahead > -3 * play) & (ahead < 2 * WINDOW) & (aside < play + 0.01 * ahead)
+    # A stub points less exactly than a long row.
+    lengths = np.linalg.norm(ends[::2] - ends[1::2], axis=1).repeat(2)[:, None]
+    drift = 0.01 + 2 / (lengths + 1)
+    fits = facing & (ahead > -3 * play) & (ahead < 2 * WINDOW) & (aside < play + drift * ahead)
     first = np.arange(len(ends))
     chosen = np.where(fits.any(axis=1), other[first, fits.argmax(axis=1)], first)
     pairs = np.stack([first, chosen], 1)[chosen[chosen] == first] // 2

@@ -40,7 +40,8 @@ def test_it_shows_what_it_did(project, expected):
         assert now[name] == then[name]
     assert now["spraying"].items() >= then["spraying"].items()
     for photo, old in zip(now["photos"], then["photos"], strict=True):
-        for name in ("name", "placing", "error", "counts", "complete", "placed", "density"):
+        assert photo["placing"] == old["placing"] | {"long_side": None}
+        for name in ("name", "error", "counts", "complete", "placed", "density"):
             assert photo[name] == old[name]
     assert now["photos"][-1]["error"].startswith("not a JPEG")
     assert page.get("/api/map/spray").json()["maps"]["all"]["litres"] == expected["litres"]

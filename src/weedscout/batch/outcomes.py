@@ -40,6 +40,8 @@ class Outcome:
     """The `error`, for other readers than the command's."""
     share: "Outcome | None" = field(default=None, repr=False, compare=False)
     """For a total: its figures less what other placed images repeat. Set when the run ends."""
+    row_length: float = field(default=0, repr=False, compare=False)
+    """For a total: that of its rows in pixels."""
 
     @classmethod
     def of(cls, source: Input, result: PictureResult) -> Self:
@@ -48,7 +50,15 @@ class Outcome:
         figures = (result.size, census.counts, census.cover, result.notices, None)
         stand = result.rows.overall()
         density = census.density and census.density.given(stand)
-        return cls(source, *figures, stand, density, result.date, result.position)
+        return cls(
+            source,
+            *figures,
+            stand,
+            density,
+            result.date,
+            result.position,
+            row_length=result.rows.lines.length,
+        )
 
     @classmethod
     def failed(cls, task: Task, error: WeedscoutError) -> Self:

@@ -55,19 +55,22 @@ def total_of(outcomes: Sequence[Outcome]) -> Total:
     cover = {name: fmean([each.cover[name] for each in parts], weights) for name in counts}
     crop = sum(each.counts["crop"] for each in scaled)
     weeds = sum(sum(each.counts.values()) for each in scaled) - crop
-    stand, area = _together([each.stand for each in parts if each.stand]), sum(areas)
+    stand, area = _together(parts), sum(areas)
     is_counted = all(each.density and each.density.crop_per_m2 is not None for each in scaled)
     crop_per_m2 = crop / (area or 1) if is_counted else None
     return Total(counts, cover, area, crop_per_m2, weeds / (area or 1), stand)
 
 
-def _together(stands: list[Stand]) -> Stand:
+def _together(parts: Sequence[Outcome]) -> Stand:
+    stands = [each.stand for each in parts if each.stand]
+    lengths = [each.row_length or 1e-9 for each in parts if each.stand]
+
     def mean(figure: str) -> float | None:
-        known = [(getattr(each, figure), each.rows) for each in stands if each.rows]
-        known = [each for each in known if each[0] is not None]
+        figures = [getattr(each, figure) for each in stands]
+        known = [each for each in zip(figures, lengths, strict=True) if each[0] is not None]
         return fmean(*zip(*known, strict=True)) if known else None
 
-    merged = mean("merged_share") or 0.0
+    merged = round(mean("merged_share") or 0.0, 6)
     counted = stands if merged <= MOSTLY_MERGED else []
     return Stand(
         sum(each.rows for each in stands),

@@ -63,7 +63,8 @@ def rows_through_stems(plants: Plants, size: Size, mm_per_px: float | None = Non
         peaks = DensityPeaks(stems / unit, np.cbrt(plants.area_px), np.divide(size, unit), unit)
         return _Windows(peaks, search)
 
-    lines = (windows := at(blur)).lines(np.ones(2))
+    # Stems lie closer to their row than the peaks of the cover, by which `blur` is defined.
+    lines = replace((windows := at(blur)).lines(np.ones(2)), blur=min(_SCALE_STEP * blur, coarsest))
     if lines.evidence < CLEAR and windows.is_single and len(plants) > 4:
         # The stems of a few plants may line up far more exactly than their leaves.
         finer = at(blur / _SCALE_STEP)
@@ -80,7 +81,7 @@ def rows_in_photo(runs: Runs, grid: Size, plants: Plants, size: Size) -> RowLine
     # A longer piece is a stretch of a closed row, or the one plant of a close-up.
     usual, longest = weighted_median(lengths, plants.area_px) / cell[0], max(grid) / side / 4.5
     # Where leaves could pass for rows, it takes several, and so much vegetation to fill them.
-    in_large = lengths[lengths >= usual * cell[0]].sum()
+    in_large = lengths[lengths >= usual * cell[0] / 2].sum()
     is_much = in_large > MANY_ROWS * min(size) or plants.area_px.sum() > math.prod(size) / 4
     leaf_blur = min(usual, longest) / 7
     # One large patch may outweigh all the seedlings in the rows.

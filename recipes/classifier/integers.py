@@ -9,6 +9,7 @@ import copy
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
 from recipes.classifier.export import store_as_halves
+from recipes.classifier.network import SIDE
 from weedscout.classify.cutouts import Cutouts
 from weedscout.segment.runtime import Network
 from weedscout.storage.files import temporary_folder
@@ -32,7 +34,8 @@ _MOST_PATCHES = 10_000
 
 def in_integers(file: bytes, cutouts: Cutouts) -> bytes:
     """From what `exported` gave, and the cut-outs of all kinds of plants. GPUs get the former."""
-    examples = cutouts[np.sort(np.random.default_rng(0).permutation(len(cutouts))[:_EXAMPLES])]
+    drawn = np.sort(np.random.default_rng(0).permutation(len(cutouts))[:_EXAMPLES])
+    examples = np.stack([cv2.resize(each, (SIDE, SIDE)) for each in cutouts[drawn]])
     exact = onnx.load_from_string(file)
     with temporary_folder() as folder:
         path = Path(folder, "encoder.onnx")
@@ -65,7 +68,7 @@ def in_integers(file: bytes, cutouts: Cutouts) -> bytes:
 
 def _layers(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
     """The convolutions, and the sums and ReLUs among them."""
-    layers, made = [], set()
+    layers, made = [], set[str]()
     for node in graph.node:
         if node.op_type == "Conv" or (node.op_type in ("Add", "Relu") and made >= set(node.input)):
             layers.append(node)

@@ -55,7 +55,7 @@ def test_a_stopped_run_resumes_and_its_file_answers_as_the_student_does(tmp_path
     expected = resumed(torch.from_numpy(cutouts[:5]))[1].detach().numpy()
     assert logits == pytest.approx(expected, abs=0.02)
 
-    file = in_integers(file, cutouts[:8])
+    file = in_integers(file, plants.cutouts[::3])
     rounded, for_gpu = (
         Network(each, "encoder", "cpu", 1).run(None, cutouts=cutouts[:5])
         for each in (file, in_floating_point(file))

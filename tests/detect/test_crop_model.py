@@ -44,8 +44,8 @@ def test_it_knows_the_crop_without_rows_and_stays_while_it_is_used(inputs, run, 
     assert (report.earlier / "crop.onnx").read_bytes() == before and not saved.exists()
 
 
-def test_none_is_saved_where_no_rows_were_asked_for_or_found(inputs, tmp_path):
+def test_none_is_saved_where_no_rows_of_the_crop_were_asked_for_or_found(inputs, tmp_path):
     rows, near, model = inputs
-    for photo, crop in ((rows, "maize"), (near, "rows")):
+    for photo, crop in ((rows, "maize"), (near, "rows"), (rows, "sorghum")):
         report = detect_files(photo, tmp_path / crop, weedscout.load_model(model), crop=crop)
         assert report.taught is None and not (tmp_path / crop / "crop.onnx").exists()

@@ -18,6 +18,7 @@ from weedscout.batch.runner import Runner
 from weedscout.classify.decision import Decision, classify
 from weedscout.classify.evidence import Evidence
 from weedscout.classify.field import Field, learn_field
+from weedscout.classify.notices import is_crop_missing
 from weedscout.classify.scene import Scene
 from weedscout.core.crops import Sowing, is_told_by_rows
 from weedscout.core.progress import Progress
@@ -47,7 +48,7 @@ class Pictures:
     """Why some could not be observed."""
     _jobs: dict[Input, Job] = field(default_factory=dict)
     _field: Field = field(default_factory=Field)
-    _clearest_rows: float = 0.0
+    _has_seen_crop: bool = False
     _mosaics: "MosaicFiles" = field(init=False)
 
     def job(self, task: Task) -> Job:
@@ -86,16 +87,21 @@ class Pictures:
     def taught_model(self) -> Model | None:
         """Once all are classed: the model, with what their rows taught it of the named crop."""
         model, crop, head = self.runner.model, self.sowing.crop, self._field.other_crop
-        # A few plants that line up by chance teach nothing worth keeping.
-        if head is None or self._clearest_rows < CLEAR:
+        if head is None or not self._has_seen_crop:
             return None
         if not (is_told_by_rows(crop) and isinstance(model, PixelModel)):
             return None
         return model.with_head(head, "the rows of a run", crop=None if crop == "rows" else crop)
 
     def _classify(self, evidence: Evidence) -> Decision:
-        self._clearest_rows = max(self._clearest_rows, evidence.lines.evidence)
-        return classify(evidence, self.runner.model.classifier, self.sowing.crop, self._field)
+        decision = classify(evidence, self.runner.model.classifier, self.sowing.crop, self._field)
+        # A few plants that line up by chance teach nothing worth keeping, nor does a wrong name.
+        if evidence.lines.evidence >= CLEAR and not self._has_seen_crop:
+            plants = decision.plants
+            self._has_seen_crop = not is_crop_missing(
+                plants.counts(), plants.cover(evidence.ground_px)
+            )
+        return decision
 
     def _evidence(self, tasks: list[Task]) -> Generator[Evidence, None, None]:
         photos = [task for task in tasks if task.kind == "photo"]

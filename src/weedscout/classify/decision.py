@@ -2,7 +2,7 @@
 
 A plant's logit of crop is a sum: the calibrated logits of the network and the encoder, what a head
 and a taught species add, and a bounded prior from its row. Where the rows hold a crop that the
-model does not know, the head is the one that those rows taught, and position counts in full.
+model does not know, the head is the one that those rows taught, and position counts for more.
 """
 
 from dataclasses import replace
@@ -28,6 +28,8 @@ from weedscout.rows.lines import NO_LINES, RowLines
 
 _SUREST = 2.5
 """By a head that rows taught. In a clean field all plants are alike, and position must tell."""
+_MOST_SUPPORT = 1.2
+"""What standing in a row adds to that at most, since weeds grow there too."""
 _CAUTION = 0.8
 """Taken off such a head's logit, since a missed weed costs more than one plant of the crop."""
 _OTHER_TYPE = ((0.85, 0.97), (0, 6))
@@ -79,12 +81,11 @@ def classify(
     plants = replace(plants, row=evidence.position.row * has_rows)
     # A false weed costs far more than a false crop plant, so a faint one must be the crop to count.
     kept = (logits[:, 2] < 0) & ~(evidence.appearance.is_faint & (is_crop < 0))
-    return Decision(
-        plants.classed(DEFAULT_SENSITIVITY, chances)[kept].numbered(),
-        np.append(0, np.cumsum(kept) * kept).astype(np.int32),
-        lines,
-        Verdict(crop, remarks if len(logits) else (), lines),
-    )
+    plants = plants.classed(DEFAULT_SENSITIVITY, chances)[kept].numbered()
+    sown, row = lines.with_crop(plants)
+    ids = np.append(0, np.cumsum(kept) * kept).astype(np.int32)
+    verdict = Verdict(crop, remarks if len(logits) else (), lines)
+    return Decision(replace(plants, row=row), ids, sown, verdict)
 
 
 def _among_other_crop(
@@ -112,7 +113,7 @@ def _as_other_crop(look: FirstLook, grass: Floats, field: Field) -> Floats:
     """Each plant's logit of being the crop that the rows taught."""
     features, position = look.features, look.evidence.position
     by_head = np.minimum(features.judged_by(field.other_crop)[:, 0], _SUREST)
-    summed = by_head + position.log_odds - _CAUTION
+    summed = by_head + np.minimum(position.log_odds, _MOST_SUPPORT) - _CAUTION
     if field.is_grass is not None:  # a grass is never soy
         # Young beet passes for maize, so that does not count against a broadleaf crop.
         other = 1 - grass if field.is_grass else scipy.special.expit(features.logits[:, 1])

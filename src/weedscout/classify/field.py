@@ -90,13 +90,13 @@ def as_grass(logits: Floats, classifier: Classifier) -> Floats:
 def _by_position(features: Features, log_odds: NDArray[np.float32]) -> Examples:
     """Rows say which plants are the crop, and nothing of their types.
 
-    A plant counts in full from the size that is usual in the rows, or the many specks would
+    A plant counts by its area, up to that which is usual in the rows, or the many specks would
     outweigh the plants that matter.
     """
     size, in_row = features.traits[:, SIZE], scipy.special.expit(log_odds)
     # Not the picture's large plants, which one wide patch of weeds may outweigh.
     usual = np.quantile(size, 0.5, weights=in_row * np.exp(size / 2), method="inverted_cdf")
-    only_crop, weight = np.array([1.0, 0, 0]), np.exp(0.75 * np.minimum(size - usual, 0))
+    only_crop, weight = np.array([1.0, 0, 0]), np.exp(np.minimum(size - usual, 0))
     return Examples(features, np.outer(log_odds, only_crop), np.outer(weight, only_crop))
 
 

@@ -22,7 +22,7 @@ CROP_LOGIT, SIZE, CONSTANT = 0, 2, 4
 
 _LOGIT_RANGE = 8
 _SPREADS = (1.2, 0.4, 0.8, 0.7, 2.0)
-_EMBEDDING_SPREAD = 2.5
+_EMBEDDING_SPREAD = 2.0
 """How large a weight is expected to be, before any example: one for each trait, and the rest."""
 _STEPS = 150
 _AT_ONCE = 20_000

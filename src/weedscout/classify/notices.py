@@ -59,7 +59,8 @@ def is_crop_missing(counts: dict[str, int], cover: dict[str, float]) -> bool:
 
 def missing_crop(crop: Crop) -> Notice:
     """With the advice that is left to whoever gave this option."""
-    remedy = "if a crop grows there, " + (_OTHER_CROPS if crop == "maize" else "teach the model")
+    ways = {"maize": _OTHER_CROPS, "rows": "teach the model"}
+    remedy = "if a crop grows there, " + ways.get(crop, "check its name, or teach the model")
     return Notice("crop_missing", "next to none of its vegetation is called crop", remedy)
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from tests.sown_field import BROADLEAF, MAIZE_ONLY
 from weedscout.classify.scene import Scene
+from weedscout.classify.settings import Classifier
 from weedscout.core.observation import Observation
 from weedscout.core.photo import Photo
 
@@ -41,6 +42,13 @@ def test_weeds_that_line_up_beside_a_row_give_no_row_spacing(field):
 def test_plants_per_hectare_go_by_the_ground_that_a_row_has(field, xs):
     rows = field().sow_rows(xs, range(10, 690, 20)).scene().stand(to_metres=lambda at: at / 100)
     assert rows.overall().plants_per_ha == pytest.approx(5e4 / 0.9, rel=0.03)
+
+
+def test_lines_without_a_crop_plant_are_no_rows(field):
+    drawn = field().sow_rows(XS[:3], range(10, 690, 20), looks=BROADLEAF)
+    scene = drawn.sow_rows(XS[5:], range(10, 690, 20)).scene(classifier=Classifier())
+    assert scene.rows["plants"].tolist() == [34] * 4
+    assert set(scene.plants.row[scene.plants.is_weed]) == {0}
 
 
 def test_gaps_and_doubles_have_their_place(field):

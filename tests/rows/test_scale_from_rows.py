@@ -30,6 +30,12 @@ def test_rows_from_straight_above_give_their_spacing(field, xs, apart):
     assert spacing_of(field().sow_rows(xs, YS).scatter(30)) == pytest.approx(apart, rel=0.02)
 
 
+def test_the_rows_of_a_headland_are_no_slant(field):
+    drawn = field((1400, 1400)).sow_rows(range(70, 1400, 90), range(580, 1400, 22), jitter=0)
+    drawn.sow_rows(range(50, 520, 90), range(10, 1400, 22), lambda x, y: (y, x), jitter=0)
+    assert spacing_of(drawn) == pytest.approx(90, rel=0.02)
+
+
 @pytest.mark.parametrize(
     "slant",
     [

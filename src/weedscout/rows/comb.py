@@ -18,6 +18,8 @@ _SLIT = np.ones((13, 13), np.uint8)
 """Wider bare ground is an alley, or has no data."""
 _DENSE = 0.7
 _NARROWEST_ROW, _WIDEST_ROW = 7, 48
+_FEWEST_WAVES = 3.5
+"""Fewer to a window are patches of a field, whose overtones are no concern."""
 _REACH = 3 * _SEEN // _NARROWEST_ROW // 2 + 2
 _WAVES = np.arange(-_REACH, _REACH + 1)
 _OVER_OTHER_WAYS, _OVER_OTHER_SPACINGS = 12, 4
@@ -68,7 +70,8 @@ def _wave_in(slits: NDArray[np.floating]) -> Floats | None:
     def times(factor: float) -> tuple[int, ...]:
         return tuple(_REACH + np.rint(np.subtract(peak, _REACH) * factor).astype(int))
 
-    longer = (times(1 / overtone) for overtone in range(6, 0, -1))
+    most = int(np.hypot(*np.subtract(peak, _REACH)) / _FEWEST_WAVES)
+    longer = (times(1 / overtone) for overtone in range(min(6, most), 0, -1))
     peak = next(each for each in longer if _OVER_OTHER_SPACINGS * power[each] > power[peak])
     around = np.add(peak, np.indices((3, 3)).reshape(2, -1).T - 1)
     peak = tuple(around[sharp[tuple(around.T)].argmax()])

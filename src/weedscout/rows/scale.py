@@ -31,22 +31,22 @@ def spacing_px(lines: RowLines, plants: Plants, size: Size) -> float | Notice:
     if lines.evidence < CLEAR or (spacing := lines.spacing) is None:
         return NO_ROWS
     ends = np.array([each[[0, -1]] for each in lines.polylines()]) @ (1, 1j)
-    ends *= (course := np.diff(ends).sum()).conjugate() / abs(course)
-    if _taper(ends, spacing) > _MOST_TAPER:
+    # Squared, a row's direction is the same from either end.
+    course = np.exp(0.5j * np.angle((np.diff(ends) ** 2).sum()))
+    if _taper(ends / course, spacing) > _MOST_TAPER:
         return SLANTED
     apart = lines.distances / spacing
     if lines.evidence >= 2 * SURE:  # twin rows and missing ones are allowed
         is_even = abs(apart - 1) < _UNEVEN
-        return (
-            spacing if is_even.mean() > 0.4 and (is_even.all() or len(lines) > 3) else UNEVEN_ROWS
-        )
+        is_plain = is_even.all() or (len(lines) > 3 and is_even.mean() > 0.4)
+        return spacing if is_plain else UNEVEN_ROWS
     # Among few plants, one line may be of weeds, or a row between two may have been missed.
     if np.mean(abs(apart - 1) < _UNEVEN) < 0.9:
         return UNEVEN_ROWS
-    across = np.abs([course.imag, course.real]) @ size / abs(course)
+    across = np.abs([course.imag, course.real]) @ size
     held = np.average(lines.bearing(plants.centroids).off < 2 * lines.blur, weights=plants.area_px)
-    is_plain = len(lines) * spacing > _SPANNED * across and (len(lines) > 2 or held > _HELD)
-    return spacing if is_plain else NO_ROWS
+    is_likely = len(lines) * spacing > _SPANNED * across and (len(lines) > 2 or held > _HELD)
+    return spacing if is_likely else NO_ROWS
 
 
 def _taper(ends: NDArray[np.complex128], spacing: float) -> float:
@@ -54,6 +54,9 @@ def _taper(ends: NDArray[np.complex128], spacing: float) -> float:
 
     Rows that run away from a tilted camera converge, and those that run across it draw together.
     """
+    ends = ends[abs(np.diff(ends.imag)[:, 0]) < abs(np.diff(ends.real)[:, 0])]  # no headland
+    if len(ends) < 2:
+        return np.inf
     steps, offset = np.diff(ends)[:, 0], np.sort(ends.imag.mean(axis=1))
     order = np.argsort(ends.imag.mean(axis=1))
     growth = np.polyfit(offset, (steps.imag / steps.real)[order], 1, w=abs(steps)[order])[0]

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -20,7 +19,6 @@ import numpy as np
 import rasterio
 import shapely
 from fastapi.testclient import TestClient
-from PIL import Image
 
 from benchmarks.inputs import DATA
 from benchmarks.parts import run_parts
@@ -33,19 +31,18 @@ from weedscout.core.observation import Appearance
 from weedscout.core.plants import Plants
 from weedscout.core.runs import NO_RUNS, Runs
 from weedscout.core.tiling import Window
-from weedscout.images.read import read_photo
 from weedscout.labels import read_dataset
-from weedscout.project import Pick, Project, naming, teach
+from weedscout.project import Project, naming
 from weedscout.project.namer import can_be_named
 from weedscout.project.pictures import Pictures
 from weedscout.project.results import Results
 from weedscout.rows.lines import RowLines
+from weedscout.synthetic import draw_field
 from weedscout.web.app import create_app
 
 MM_PER_PX = 3
 ROW_PX, STEP_PX, PLANT_PX = 250, 60, 20
 VIEW = Window(3000, 3000, 2000, 1500)
-PHOTOS, MARKS = 50, 40
 MAIN_WEEDS, GROUPS_A_SPECIES = 5, 2
 UNKNOWN = {"unknown": "weed"}
 
@@ -65,14 +62,14 @@ def _drawn_field(path: Path, hectares: float) -> SimpleNamespace:
     """In place of an `ObservedMosaic`: maize in rows, and a weed beside each plant."""
     side = int(math.sqrt(hectares * 1e10) / MM_PER_PX)
     place = rasterio.Affine(MM_PER_PX / 1000, 0, 5e5, 0, -MM_PER_PX / 1000, 5.3e6)
-    layout = {"tiled": True, "sparse_ok": True, "blockxsize": 2048, "blockysize": 2048}
-    rasterio.open(path, "w", "GTiff", side, side, 3, "EPSG:32633", place, "uint8", **layout).close()
+    with rasterio.open(path, "w", "GTiff", 64, 64, 3, "EPSG:32633", place, "uint8") as file:
+        file.write(np.moveaxis(draw_field(0)[0][:64, :64], -1, 0))  # it only gives the place
     xs, ys = np.arange(100, side - 100, ROW_PX // 2), np.arange(100, side - 100, STEP_PX)
     left, top = np.repeat(xs, len(ys)), np.tile(ys, len(xs))
     column, rng, size = np.arange(len(left)) // len(ys), np.random.default_rng(0), (side, side)
     is_sown = (column % 2 == 0) & (rng.random(len(left)) > 0.03)
     crop = np.where(is_sown, 0.95, 0) + 0.04 * rng.random(len(left)) + 0.001
-    middle = np.column_stack([left, top]) + PLANT_PX / 2
+    middle = np.column_stack([left, top]) + rng.normal(PLANT_PX / 2, 1, (len(left), 2))
     plants = Plants.of(
         np.where(is_sown, CROP, WEED),
         probabilities=np.column_stack([crop, 0 * crop, 1 - crop, 0 * crop]),
@@ -81,7 +78,9 @@ def _drawn_field(path: Path, hectares: float) -> SimpleNamespace:
         area_px=np.full(len(left), PLANT_PX**2),
     ).numbered()
     along = np.linspace(100, side - 100, 2 + side // 2000)
-    courses = [np.column_stack([np.full(len(along), x + PLANT_PX / 2), along]) for x in xs[::2]]
+    courses = [
+        np.column_stack([rng.normal(x + PLANT_PX / 2, 1, len(along)), along]) for x in xs[::2]
+    ]
     evidence = Evidence.without_rows(plants, Appearance.blank(len(left)), size, size, side**2)
     row = np.where(column % 2, 0, column // 2 + 1).astype(np.int32)
     position = replace(evidence.position, row=row)
@@ -98,7 +97,9 @@ def _drawn_field(path: Path, hectares: float) -> SimpleNamespace:
 
     scale = GroundScale.from_above("orthomosaic", size, MM_PER_PX)
     return SimpleNamespace(
-        mosaic=Mosaic.open(path, 0),
+        mosaic=SimpleNamespace(
+            georeference=Mosaic.open(path, 0).georeference, source_size=size, tags=dict
+        ),
         evidence=replace(evidence, position=position, lines=RowLines.of(courses, 20, 100)),
         **{"scale": scale, "outline": shapely.box(0, 0, *size), "runs": runs},
         **{"gaps": lambda _: NO_RUNS, "windows": [], "unjudged_rings": [], "notices": ()},
@@ -143,28 +144,6 @@ def corrections(model: Model, sizes: tuple[float, ...] = (0.2, 2, 20)) -> Iterat
                 times = [_seconds(partial(_correct, project, page, *each)) for each in steps][1:]
         cells = " | ".join(f"{each:.2f} s" for each in times)
         yield f"| {hectares:g} ha | {len(result):,} | {cells} |"
-
-
-def teaching(model: Model) -> Iterator[str]:
-    samples = read_dataset(DATA / "maize" / "at-loam").samples
-    with TemporaryDirectory() as folder:
-        project = _project(folder, model)
-        for number, sample in enumerate(islice(cycle(samples), PHOTOS)):
-            rgb = np.rot90(read_photo(sample.photo).rgb, 2 * (number // len(samples)))
-            Image.fromarray(rgb).save(path := Path(folder, f"{number}.jpg"))
-            project.photos.add(path)
-        project.summaries.up_to_date()
-        for photo in range(1, 1 + MARKS // 4):
-            result = project.results.get(photo)
-            plants = sorted(result.plants(), key=lambda each: -each["area_px"])
-            for code in (CROP, WEED):
-                own = [each for each in plants if (each["class"] == "crop") == (code == CROP)]
-                project.edit.mark(photo, [Pick(*each["point"]) for each in own[:2]], code)
-        project.summaries.up_to_date()
-        taught = _seconds(lambda: project.models.use(teach(project).id))
-        shown = _seconds(project.summaries.up_to_date)
-    yield f"| Teaching from {MARKS} marks | Showing the result on {PHOTOS} photos |\n|--:|--:|"
-    yield f"| {taught:.1f} s | {shown:.1f} s |"
 
 
 def play_naming(project: Project, truth: Callable[[int, float, float], str]) -> Iterator[str]:
@@ -234,4 +213,4 @@ def species(model: Model) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    run_parts("page", __doc__, corrections, teaching, species)
+    run_parts("page", __doc__, corrections, species)

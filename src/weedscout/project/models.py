@@ -13,6 +13,8 @@ from weedscout.project.store import NotFoundError, Store
 from weedscout.storage.files import atomic
 
 _BUNDLED_NAME = "Bundled maize model"
+_report = lru_cache(maxsize=64)(json.loads)
+"""Every result asks which model is in use, and a report holds outlines."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Models:
 
     def _stored(self) -> list[ModelRecord]:
         return [
-            ModelRecord(number, name, file, parent, bool(kept), report and json.loads(report))
+            ModelRecord(number, name, file, parent, bool(kept), report and _report(report))
             for number, name, file, parent, kept, report in self._store.rows(
                 "SELECT id, name, file, parent, kept, check_report FROM models ORDER BY id"
             )

@@ -27,7 +27,7 @@ export function speciesField() {
     maxlength: 80,
     autocomplete: "off",
     spellcheck: "false",
-    placeholder: "Any name, or an EPPO code",
+    placeholder: "Name or EPPO code",
   });
   const names = ["grass", "broadleaf", "weed", "crop", "soil"];
   const kind = selectField("Class", [

@@ -154,7 +154,7 @@ function countsOf(species, weeds, open) {
         "Small weeds and doubtful ones get no name, so these counts are low. Pick a species to check it.",
       ),
       h("a.button.primary", { href: "#/map" }, icon("map"), "See the spray map"),
-      downloadButton("button.button", "Model with these species", "species.onnx"),
+      downloadButton("button.button", "Species model", "species.onnx"),
     ],
   ];
 }

@@ -98,12 +98,12 @@ class Calls:
             counts = Counter[str]()
             for start in range(0, len(self.plants), _AT_ONCE):
                 part = self.plants[start : start + _AT_ONCE]
-                counts += species_counts(namer.named(part, part.id, self.prediction))
+                counts += count_species(namer.named(part, part.id, self.prediction))
             self._species = known = (namer, counts)
         return known[1]
 
 
-def species_counts(plants: Plants) -> Counter[str]:
+def count_species(plants: Plants) -> Counter[str]:
     """How many of the plants have each species."""
     names, counts = np.unique(plants.likely_species[plants.has_species], return_counts=True)
     return Counter(dict(zip(names.tolist(), counts.tolist(), strict=True)))

@@ -24,7 +24,7 @@ from weedscout.project.grids import Point
 from weedscout.project.history import History
 from weedscout.project.result import Result
 from weedscout.project.results import Results
-from weedscout.project.row_edits import edited, row_at
+from weedscout.project.row_edits import edited, is_a_row, row_at
 from weedscout.project.store import ChangedError, ProjectError, TooLargeError
 
 _ROW_TRIAL = 1000
@@ -120,11 +120,13 @@ class Editor:
             calls, course = result.calls, np.clip(points, 0, result.prediction.size)
             course = course[np.append(True, np.diff(course, axis=0).any(axis=1))]
             added = RowAdded(_plain(course.tolist()))
-            if len(edited(calls.lines, calls.plants[:_ROW_TRIAL], added)[0]) == len(calls.lines):
-                raise ProjectError("That line is too short for a row.")
-            along = np.linspace(course[:-1], course[1:], 9).reshape(-1, 2).tolist()
-            if np.mean([row_at(calls.lines, (x, y)) > 0 for x, y in along]) > 0.5:
+            if len(course) > 1 and is_a_row(calls.lines, course):
                 raise ProjectError("There is a row there already. To redraw it, remove it first.")
+            trial = (
+                edited(calls.lines, calls.plants[:_ROW_TRIAL], added) if len(course) > 1 else None
+            )
+            if not trial or len(trial[0]) == len(calls.lines):
+                raise ProjectError("That line is too short for a row.")
             self._history.add(photo_id, [added])
 
     def remove_row(self, photo_id: int, point: Point) -> None:

@@ -17,7 +17,7 @@ from weedscout.core.plants import Plants
 from weedscout.core.runs import Ints, Runs
 from weedscout.core.tiling import Window
 from weedscout.notices import Notice
-from weedscout.project.calls import species_counts
+from weedscout.project.calls import count_species
 from weedscout.project.grids import Point, blocks_of, box_of, cell_under, covering
 from weedscout.project.layer import Layer
 from weedscout.project.namer import NO_NAMER, Namer, with_species
@@ -179,12 +179,12 @@ class Result:
         calls = self.calls
         if self.is_vast:
             taken = self._namer.named(calls.plants[self._taken - 1], self._taken, self.prediction)
-            species = calls.species(self._namer) + species_counts(self._own) - species_counts(taken)
+            species = calls.species(self._namer) + count_species(self._own) - count_species(taken)
             censuses = calls.census, calls.census_of(taken), calls.census_of(self._own)
             figures = _amended(*censuses, self.prediction.scale)
             return Figures(*figures, _commonest_first(species), calls.notices)
         census = calls.census_of(self.table)
-        species, notices = species_counts(census.plants), calls.notices_on(self.table, census)
+        species, notices = count_species(census.plants), calls.notices_on(self.table, census)
         return Figures(
             census.counts, census.cover, census.density, _commonest_first(species), notices
         )

@@ -25,8 +25,16 @@ def row_at(lines: RowLines, point: Point) -> int:
     return int(row[0]) if off[0] <= reach_of(lines) else 0
 
 
+def is_a_row(lines: RowLines, course: np.ndarray) -> bool:
+    """Whether most of a line runs along rows that are there."""
+    spots = np.linspace(course[:-1], course[1:], 9).reshape(-1, 2)
+    return bool(len(lines) and np.mean(lines.bearing(spots).off <= reach_of(lines)) > 0.5)
+
+
 def edited(lines: RowLines, plants: Plants, edit: RowEdit) -> tuple[RowLines, Plants]:
     """The rows are numbered anew. No plant changes its class, and none leaves a row for another."""
+    if isinstance(edit, RowAdded) and is_a_row(lines, np.array(edit.points)):
+        return lines, plants  # another model has found it
     if not len(lines):
         lines = replace(lines, blur=_blur_among(plants))
     courses, row = dict(enumerate(lines.polylines(), 1)), plants.row

@@ -108,12 +108,11 @@ class Summaries:
         if field or (len(pictures) > 1 and any(each.has_other_rows for each in pictures)):
             key = fingerprint([replace(each.record, revision=0) for each in pictures])
             if key != field:
-                return summaries, partial(
-                    self._results.learn_field, [e.record for e in usable], key
-                )
-        said = [(each.record.id, each.nameable, each.naming) for each in usable]
-        is_named = any(each.naming for each in usable)
-        wanted = fingerprint(self._models.active.id, said) if is_named else None
+                records = [each.record for each in usable]
+                return summaries, partial(self._results.learn_field, records, key)
+        # Teaching and the sensitivity change no plant's looks, so the species outlast both.
+        said, model = {each.record.id: each.naming for each in usable}, self._models.active
+        wanted = fingerprint(model.parent or model.id, said) if any(said.values()) else None
         if wanted != species:
             return summaries, partial(learn_species, self._store, self._specimens, usable, wanted)
         return summaries, None
@@ -174,9 +173,10 @@ class Summaries:
 
     def keep_ahead(self) -> bool:
         """Do for one refreshed picture what a download would wait for. False if none is left."""
-        if not self._unkept:
+        try:
+            photo_id, stamp = self._unkept.popitem()
+        except KeyError:
             return False
-        photo_id, stamp = self._unkept.popitem()
         with suppress(WeedscoutError):
             if stamp == f"{self._settings}{self._photos.get(photo_id).revision}":
                 self._keep(self._results.get(photo_id), stamp)
@@ -265,7 +265,7 @@ def _summary(row: sqlite3.Row) -> Summary:
 def _figures_of(result: Result) -> dict[str, Any]:
     seen, figures, named = result.prediction, result.figures, result.named
     plants, stand = result.select(list(named)), result.rows.overall()
-    said = [*named.values(), *(each.tolist() for each in (plants.x, plants.y, plants.code))]
+    said = [*named.values(), plants.centroids.tolist(), (plants.code * plants.has_species).tolist()]
     return figures._asdict() | {
         "notices": (*figures.notices, *result.rows.notices),
         "density": figures.density and asdict(figures.density.given(stand)),

@@ -115,7 +115,7 @@ def _correct(project: Project, page: TestClient, route: str, body: dict) -> None
     page.get("/api/project").raise_for_status()
 
 
-def corrections(model: Model, sizes: tuple[float, ...] = (0.2, 2, 20)) -> Iterator[str]:
+def corrections(model: Model, sizes: tuple[float, ...] = (2, 20)) -> Iterator[str]:
     yield "| Field | Plants | Class a plant | Brush one in | Join two | Undo | Remove a row |"
     yield "|---|--:|--:|--:|--:|--:|--:|"
     for hectares in sizes:

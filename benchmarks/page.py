@@ -44,6 +44,7 @@ MM_PER_PX = 3
 ROW_PX, STEP_PX, PLANT_PX = 250, 60, 20
 VIEW = Window(3000, 3000, 2000, 1500)
 MAIN_WEEDS, GROUPS_A_SPECIES = 5, 2
+CLOSE_UPS = 20
 UNKNOWN = {"unknown": "weed"}
 
 
@@ -150,7 +151,7 @@ def play_naming(project: Project, truth: Callable[[int, float, float], str]) -> 
     """In each of two rounds, name groups that are mostly one species, and two of each at most."""
     main = Counter(each for each, *_ in _labelled(project, truth)).most_common(MAIN_WEEDS)
     named, clicks = set(), 0
-    for round_ in ("first groups", "More groups"):
+    for round_ in ("first", "second"):
         start, times, waits = time.process_time(), Counter[str](), []
         groups = naming.look_alike_groups(project)
         wait, clicks = time.process_time() - start, clicks + 1
@@ -170,7 +171,7 @@ def play_naming(project: Project, truth: Callable[[int, float, float], str]) -> 
         rest = [(own, called) for own, called, by_user in _labelled(project, truth) if not by_user]
         right, none = (sum(called == (own, "")[n] for own, called in rest) for n in (0, 1))
         shares = [f"{each / len(rest):.0%}" for each in (right, len(rest) - right - none)]
-        cells = [round_, f"{wait:.0f} s", len(waits), clicks, f"{np.mean(waits):.1f} s"]
+        cells = [round_, f"{wait:.0f} s", len(waits), clicks, f"{np.mean(waits or 0):.1f} s"]
         cells += [f"{len(named & dict(main).keys())} of {len(main)}", len(rest), *shares]
         yield f"| {' | '.join(map(str, cells))} |"
 
@@ -186,9 +187,9 @@ def _labelled(project: Project, truth: Callable) -> list[tuple[str, str, bool]]:
     return found
 
 
-def labelled_project(folder: str, model: Model, *sets: str) -> tuple[Project, Callable]:
-    """A project of some sets' photos, and the species that their labels give at any place."""
-    project, samples = _project(folder, model), {}
+def beans(folder: str, model: Model) -> tuple[Project, Callable]:
+    """A project of a robot's frames, and the species that their labels give at any place."""
+    project, samples, sets = _project(folder, model), {}, ("bean/train-b", "bean/test")
     for sample in (each for name in sets for each in read_dataset(DATA / name, UNKNOWN).samples):
         samples[project.photos.add(sample.photo)[0].id] = sample
     project.summaries.up_to_date()
@@ -202,14 +203,30 @@ def labelled_project(folder: str, model: Model, *sets: str) -> tuple[Project, Ca
     return project, truth
 
 
+def close_ups(folder: str, model: Model) -> tuple[Project, Callable]:
+    """Likewise, of five weeds in a fallow. All plants of a photo pass for its species."""
+    samples = read_dataset(DATA / "plants-cotton-weeds").samples
+    project, names = _project(folder, model), {}
+    project.results.change_sowing(crop="none")
+    for name, _ in Counter(each.species for each in samples).most_common(MAIN_WEEDS):
+        own = [each for each in samples if each.species == name]
+        for index in np.random.default_rng(0).permutation(len(own))[:CLOSE_UPS]:
+            names[project.photos.add(own[index].photo)[0].id] = name
+    project.summaries.up_to_date()
+    return project, lambda photo, x, y: names[photo]
+
+
 def species(model: Model) -> Iterator[str]:
     yield (
-        "| 37 photos of beans | Wait for the groups | Groups named | Clicks so far "
+        "| Photos | Round | Wait for the groups | Groups named | Clicks so far "
         "| Wait for the counts | Main species named | Other labelled weeds | Right | Wrong |"
     )
-    yield "|---|" + "--:|" * 8
-    with TemporaryDirectory() as folder:
-        yield from play_naming(*labelled_project(folder, model, "bean/train-b", "bean/test"))
+    yield "|---|---|" + "--:|" * 8
+    for name, make in (("close-ups of weeds", close_ups), ("frames of beans", beans)):
+        with TemporaryDirectory() as folder:
+            project, truth = make(folder, model)
+            for line in play_naming(project, truth):
+                yield f"| {len(project.photos.all())} {name} {line}"
 
 
 if __name__ == "__main__":

@@ -69,10 +69,6 @@ class ObservedPhoto:
         """So that many can be kept in memory."""
         return replace(self, photo=replace(self.photo, rgb=_blank(self.photo.decoded)))
 
-    def with_pixels(self, rgb: Rgb) -> Self:
-        """With a picture of any size to draw overlays on."""
-        return replace(self, photo=replace(self.photo, rgb=resize_rgb(rgb, self.photo.decoded)))
-
     def scene(self, decision: Decision) -> Scene:
         """The plants as `classify` decided them, on the ground that counts."""
         scene = Scene.decided(self.photo, self.runs, self.evidence, decision)

@@ -68,7 +68,11 @@ class Runner:
             return
         rest = iter(jobs)
         first = list(islice(rest, min(self.threads, _MOST_AT_ONCE)))
-        with closing(_ThreadPool(self.model, max(1, len(first)), self.threads)) as pool:
+        model, workers = self.model, max(1, len(first))
+        if workers > 1 and any(job.is_kept for job in first):  # the others run no network
+            spare = self.threads - workers + 1
+            model = model_from_bytes(model.data, device=model.network.device, threads=spare)
+        with closing(_ThreadPool(model, workers)) as pool:
             yield from self._in_order(pool, chain(first, rest))
 
     def run_here(self, job: Job) -> Arrays:
@@ -113,13 +117,11 @@ class _ThreadPool:
     another's. Cores that are left without a job go to the network.
     """
 
-    def __init__(self, model: Model, workers: int, threads: int) -> None:
+    def __init__(self, model: Model, workers: int) -> None:
         self._workers = workers
         self._model = model
         self._opencv_threads = cv2.getNumThreads()
         if workers > 1:
-            device = model.network.device
-            self._model = model_from_bytes(model.data, device=device, threads=threads - workers + 1)
             cv2.setNumThreads(1)
         self._executor = ThreadPoolExecutor(workers, "weedscout")
 

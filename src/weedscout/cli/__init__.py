@@ -1,5 +1,7 @@
 """The command line: argument parsing and printing around library calls."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -58,6 +60,8 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command, turning errors that the user can put right into one line."""
+    # Or Python spends over a tenth of a second, as it ends, on collecting the libraries' objects.
+    atexit.register(gc.freeze)
     # A redirected stream has the system's code page, which may lack a letter of a file's name.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -152,14 +152,15 @@ class Judge:
 
 def _from_above(trail: Trail, view: View) -> tuple[NDArray[np.int32], Motion]:
     """The trail's entries from 1 as a picture in which ahead is up, and its way to the ground."""
-    is_near = np.hypot(*(trail.cells - view.middle).T) < REACH * view.length
-    cells, side = trail.cells[is_near], _CELLS * view.cell
-    ground = np.concatenate([cells, view.near_ground])
-    corner = ground.max(axis=0)
-    labels = np.zeros((np.ptp(ground, axis=0) / side).astype(int) + 1, np.int32)
+    is_near, side = view.is_within(trail.cells, REACH * view.length), _CELLS * view.cell
+    # A row for each axis, along which NumPy is many times quicker.
+    cells = trail.cells.T.compress(is_near, axis=1)
+    ground = np.column_stack([cells, view.near_ground.T])
+    corner = ground.max(axis=1)
+    labels = np.zeros((np.ptp(ground, axis=1) / side).astype(int) + 1, np.int32)
     # The smallest plants go last, so that none is painted over.
     owner = trail.owner[is_near]
     order = np.argsort(-np.bincount(owner)[owner], kind="stable")
-    row, column = ((corner - cells[order]) / side).astype(int).T
+    row, column = ((corner[:, None] - cells.take(order, axis=1)) / side).astype(int)
     labels[row, column] = owner[order] + 1
     return labels, np.array([[0, -side, corner[0]], [-side, 0, corner[1]], [0, 0, 1]])

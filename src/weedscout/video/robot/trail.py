@@ -36,7 +36,7 @@ class Trail:
         is_back, counts = entry >= 0, np.array([track.counts for track in earlier.tracks], bool)
         is_cut = ~np.append(self.whole, True)[entry]
 
-        kept = np.hypot(*(earlier.cells - view.middle).T) < reach
+        kept = view.is_within(earlier.cells, reach)
         kept &= (counts & ~is_back)[earlier.owner] | (
             is_cut[earlier.owner] & ~view.shows(earlier.cells)
         )
@@ -53,7 +53,7 @@ class Trail:
             self.tracks + [earlier.tracks[each] for each in gone],
             np.concatenate([stems, earlier.stems[gone]]),
             np.concatenate([whole, earlier.whole[gone]]),
-            np.concatenate([self.cells, earlier.cells[kept]]),
+            np.concatenate([self.cells, earlier.cells.compress(kept, axis=0)]),
             np.concatenate([self.owner, entry[earlier.owner[kept]]]),
         )
 

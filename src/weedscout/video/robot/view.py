@@ -49,6 +49,11 @@ class View:
         """Which places are in the frame."""
         return within(self.to_pixels(places) - 0.5, self.size)
 
+    def is_within(self, places: Points, reach: float) -> NDArray[np.bool_]:
+        """Which places are less than `reach` from the middle of the frame."""
+        (ahead, left), middle = places.T, self.middle
+        return np.asarray((ahead - middle[0]) ** 2 + (left - middle[1]) ** 2 < reach**2)
+
     @cached_property
     def middle(self) -> Points:
         """The place in the middle of the frame."""

@@ -154,6 +154,13 @@ def test_a_job_that_is_not_kept_leaves_no_trace(stand_in, tmp_path):
     assert (runner.resumed, list(tmp_path.iterdir())) == (0, [])
 
 
+@pytest.mark.parametrize(("is_kept", "cores"), [(True, 1), (False, 2)])
+def test_the_model_is_loaded_again_only_for_jobs_that_run_it(stand_in, tmp_path, is_kept, cores):
+    jobs = [Job(key, lambda model: number_job(model.network.cores, model), is_kept) for key in "ab"]
+    with Runner(model_from_bytes(stand_in.data, threads=2), Cache(tmp_path)) as runner:
+        assert [each["number"] for each in runner.run(jobs)] == [cores, cores]
+
+
 def number_job(number, model):
     return {"number": np.array(number)}
 

@@ -16,7 +16,7 @@ class Job:
 
     `key` must change with anything but the model that could change the result: see
     `cache.fingerprint` and `cache.file_stamp`. Paths should be absolute. A job that is
-    quick to repeat need not be kept in the cache.
+    quick to repeat, as it runs no network, need not be kept in the cache.
     """
 
     key: str

@@ -69,7 +69,7 @@ class Runner:
         rest = iter(jobs)
         first = list(islice(rest, min(self.threads, _MOST_AT_ONCE)))
         model, workers = self.model, max(1, len(first))
-        if workers > 1 and any(job.is_kept for job in first):  # the others run no network
+        if workers > 1 and any(job.is_kept for job in first):
             spare = self.threads - workers + 1
             model = model_from_bytes(model.data, device=model.network.device, threads=spare)
         with closing(_ThreadPool(model, workers)) as pool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from weedscout.aerial.geotiff import is_orthomosaic
 from weedscout.aerial.resolution import LARGEST_CM, ResolutionLimit
@@ -13,6 +13,9 @@ from weedscout.core.tiling import Window
 from weedscout.errors import WeedscoutError
 from weedscout.images.close_up import Box, cut_square
 from weedscout.images.read import read_photo
+
+if TYPE_CHECKING:
+    from weedscout.aerial.mosaic import Mosaic
 
 
 class Originals(Protocol):
@@ -36,6 +39,7 @@ class OriginalFiles:
     ) -> None:
         self._paths, self._sizes, self._bands = paths, sizes, bands
         self._photo = lru_cache(maxsize=1)(self._read)
+        self._mosaic = lru_cache(maxsize=None)(self._open)
 
     def close_up(self, name: str, box: Box) -> Rgb | None:
         """See `Originals`."""
@@ -56,14 +60,16 @@ class OriginalFiles:
             return None
         return photo if photo.size == self._sizes[name] else None
 
-    def _of_mosaic(self, name: str, box: Box) -> Rgb | None:
+    def _open(self, name: str) -> "Mosaic":
         from weedscout.aerial.mosaic import Mosaic
 
+        return Mosaic.open(self._paths[name], None, self._bands, ResolutionLimit(LARGEST_CM))
+
+    def _of_mosaic(self, name: str, box: Box) -> Rgb | None:
         (left, top, side), size = box, self._sizes[name]
         window = Window(left, top, side, side).shared_with(Window(0, 0, *size))
         try:
-            mosaic = Mosaic.open(self._paths[name], None, self._bands, ResolutionLimit(LARGEST_CM))
-            if mosaic.source_size != size:
+            if (mosaic := self._mosaic(name)).source_size != size:
                 return None
             pixels = mosaic.at_size(size).read(window).rgb
         except WeedscoutError:

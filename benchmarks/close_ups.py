@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from benchmarks.inputs import DATA
-from benchmarks.model import row
+from benchmarks.model import header, row
 from weedscout import load_model
 from weedscout.classes import CROP, NAMES
 from weedscout.core.photo import Photo
@@ -54,7 +54,7 @@ def main() -> None:
         "five broadleaf weeds": [each for each in weeds if each.parent.name not in GRASSES],
         "maize seedlings, trained on": sorted(DATA.glob("plants-seedlings/Maize/*")),
     }
-    row("", ["pictures", *NAMES.values()])
+    header("Plants", "Pictures", *map(str.capitalize, NAMES.values()))
     for name, paths in groups.items():
         shares(model, name, map(model.read, paths))
     for name in ("at-oblique", "fr-robot-b"):

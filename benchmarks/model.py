@@ -1,4 +1,4 @@
-"""Print the model card's tables. Name `scores`, `steps` or `turns`; `-m` scores another model."""
+"""Print a model's scores. Name `scores`, `types`, `drone`, `steps` or `turns` for one table."""
 
 import argparse
 from collections.abc import Sequence
@@ -52,12 +52,17 @@ def row(name: str, cells: Sequence[Any]) -> None:
     print("|", " | ".join([name, *shown]), "|", flush=True)
 
 
+def header(*titles: str) -> None:
+    print(f"\n| {' | '.join(titles)} |\n|---|{'--:|' * (len(titles) - 1)}")
+
+
 def scored(model: PixelModel, name: str, samples: Sequence[Sample]) -> dict[str, Any]:
     return score_model(model, samples, mm_per_px=MM_PER_PX.get(name))
 
 
 def scores(model: PixelModel) -> None:
-    row("", [*OUTLINES, "calibration error"])
+    titles = ("Crop IoU", "Weed IoU", "Weeds found", "Crop hit", "Type right", "Type wrong")
+    header("Photos", *titles, "Calibration error")
     sets = {name: held_out_photos(DATA, name) for name in ("de-drone", "es-sand")}
     for name in ("at-oblique", "fr-robot-b"):
         sets[name] = list(read_dataset(DATA / "maize" / name).samples)
@@ -65,12 +70,18 @@ def scores(model: PixelModel) -> None:
     for name, samples in sets.items():
         found = scored(model, name, samples)
         row(name, [*(found[key] for key in OUTLINES), found["calibration"]["ece"]])
-    row("", COUNTS)
+
+
+def drone(model: PixelModel) -> None:
+    header("Photos", "Maize plants", "Found as crop", "Count error", "Weeds reported", "m²")
     for name in MM_PER_PX:
         found = scored(model, name, half_of(DATA, name, reported=True))
         row(name, [found[key] for key in COUNTS])
+
+
+def types(model: PixelModel) -> None:
     keys = ("types_right", "types_wrong", "grass_broadleaf_balanced_accuracy", "stems_hit_60px")
-    row("", keys)
+    header("Photos", "Type right", "Type wrong", "Grass against broadleaf", "Stems hit")
     for name, classes in AS_WEEDS.items():
         # Of no named crop, or the rows of bean and soy would be taken for one.
         found = scored(model.with_info(crop=None), name, read_dataset(DATA / name, classes).samples)
@@ -82,7 +93,7 @@ def steps(model: PixelModel) -> None:
     outlined = [each for name in ("de-drone", "es-sand") for each in held_out_photos(DATA, name)]
     halves = {name: half_of(DATA, name, reported=False) for name in MM_PER_PX}
     keys = ("crop_iou", "weeds_found", "weeds_reported_falsely", "types_right", "types_wrong")
-    row("without", [*keys, "calibration error", "count error", "weeds", "weeds when enlarged"])
+    header("without", *keys, "calibration error", "count error", "weeds", "weeds when enlarged")
     photos = [read_photo(each.photo).rgb for half in halves.values() for each in half[::2]]
     soft = [cv2.resize(rgb, None, fx=1.4, fy=1.4, interpolation=cv2.INTER_CUBIC) for rgb in photos]
     calibration = model.classifier.calibration
@@ -108,7 +119,7 @@ def steps(model: PixelModel) -> None:
 
 def turns(model: PixelModel) -> None:
     """How much counts change when photos are turned by 90°: per photo, and summed over them."""
-    row("", ["crop per photo", "weeds per photo", "crop in all", "weeds in all"])
+    header("Photos", "Crop per photo", "Weeds per photo", "Crop in all", "Weeds in all")
     for name in ("at-oblique", "fr-robot-b"):
         counts = []
         for sample in read_dataset(DATA / "maize" / name).samples:
@@ -121,7 +132,7 @@ def turns(model: PixelModel) -> None:
 
 
 def main() -> None:
-    tables = {"scores": scores, "steps": steps, "turns": turns}
+    tables = {each.__name__: each for each in (scores, types, drone, steps, turns)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("-m", "--model")

@@ -21,6 +21,7 @@ from weedscout.cli.common import (
 )
 from weedscout.cli.flags import flag_groups
 from weedscout.cli.region_options import RegionFlags
+from weedscout.core.sentences import counted
 from weedscout.errors import ModelError, OutputError, require_extra
 from weedscout.evaluation.summary import MAIN_COLUMNS, shown
 from weedscout.load import load_model
@@ -249,12 +250,13 @@ def _print_outcome(trained: "Trained") -> None:
     if trained.resumed:
         out.print("Resumed an interrupted run.")
     out.print(
-        f"Trained on {trained.training_photos} photos at a working size of {info.working_size} px. "
+        f"Trained on {counted(trained.training_photos, 'photo')} "
+        f"at a working size of {info.working_size} px. "
         f"Classes: {', '.join(info.classes)}. Steps: {', '.join(trained.model.steps.names)}.",
         soft_wrap=True,
     )
     if trained.validation_photos:
-        out.print(f"Scores on {trained.validation_photos} photos that were held out:")
+        out.print(f"Scores on the {counted(trained.validation_photos, 'photo')} held out:")
     else:
         out.print("Too few photos to hold one out. These scores, on the training photos, flatter:")
     table = Table("score", "before", "after", box=box.SIMPLE_HEAD)

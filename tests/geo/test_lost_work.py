@@ -112,7 +112,7 @@ def test_other_settings_run_no_photo_or_tile_again(
     tmp_path, weedy, blobs, painted, geotagged, geotiff, paint_model
 ):
     inputs = [geotagged(tmp_path / "a.jpg", weedy, RelativeAltitude=0.5)]
-    inputs.append(geotiff(tmp_path / "b.tif", painted(blobs(1, (5100, 64), 3))))
+    inputs.append(geotiff(tmp_path / "b.tif", painted(blobs(1, (5100, 64), 3)), aligned=True))
     kept = []
     for settings in ({}, {"crop": "none"}, {"crop": "rows", "sensitivity": 0.9}):
         assert not detect_files(inputs, tmp_path / "out", paint_model, **settings).failures

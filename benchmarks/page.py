@@ -33,7 +33,7 @@ from weedscout.core.runs import NO_RUNS, Runs
 from weedscout.core.tiling import Window
 from weedscout.labels import read_dataset
 from weedscout.project import Project, naming
-from weedscout.project.namer import can_be_named
+from weedscout.project.namer import shows_species
 from weedscout.project.pictures import Pictures
 from weedscout.project.results import Results
 from weedscout.rows.lines import RowLines
@@ -181,7 +181,7 @@ def _labelled(project: Project, truth: Callable) -> list[tuple[str, str, bool]]:
     found = []
     for record in project.photos.all():
         result = project.results.get(record.id)
-        for plant in result.table.id[can_be_named(result.table)].tolist():
+        for plant in result.table.id[result.table.is_weed & shows_species(result.table)].tolist():
             if own := truth(record.id, *result.pixels(plant).middle):
                 found.append((own, str(result.table.species[plant - 1]), plant in result.named))
     return found

@@ -9,9 +9,10 @@ from collections import Counter
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
+from PIL import Image
 from playwright.sync_api import expect
 
-from tests.painted import write_stand_in
+from tests.painted import doubtful, write_stand_in
 from tests.species.conftest import encoders, small_large_encoder  # noqa: F401 (fixtures)
 from tests.species.painted_species import GOOSEFOOT, MAIZE, MILLET, UNTAUGHT, field
 from tests.web.browsing import PHONE, assert_nothing_is_clipped, button, download, on_screen, saved
@@ -20,7 +21,7 @@ from weedscout import load_model
 from weedscout.classes import BROADLEAF, CROP, GRASS, SOIL
 from weedscout.classify import large_encoder
 from weedscout.classify.encoder import BUNDLED_ENCODER
-from weedscout.project import Project, ProjectError, exports, naming, specimens
+from weedscout.project import Pick, Project, ProjectError, exports, naming, specimens
 from weedscout.project.spraying import survey
 from weedscout.web.app import create_app
 
@@ -83,7 +84,7 @@ def test_names_reach_unseen_weeds_the_downloads_and_the_map_and_can_be_undone(
     naming.name_plants(weedy, GOOSEFOOT, picks_of(others), BROADLEAF)
     assert kind == ("ECHCG", GRASS)
     assert counts(weedy) == {GOOSEFOOT: (24, len(others)), "ECHCG": (15, len(millets))}
-    assert len(list(weedy.folder.glob("cache/*/specimen-*"))) == 27
+    assert len(list(weedy.folder.glob("cache/*/specimen-*"))) == 27 + 3  # and the sure crop
 
     again = Project(weedy.folder, threads=1)
     exports.write_plants(again, tmp_path / "plants.csv")
@@ -107,6 +108,38 @@ def test_a_plant_that_is_taken_out_or_given_another_class_loses_the_name(weedy):
     assert counts(weedy) == {"Setaria": (14, 14)}
     weedy.edit.mark(first.photo, [first.pick], CROP)
     assert counts(weedy) == {"Setaria": (13, 13)}
+
+
+def test_a_named_grass_takes_its_look_alikes_out_of_the_crop(weedy, tmp_path):
+    """The stand-in doubts the one grass, and is fairly sure that the other is the crop."""
+    sown = [*[MAIZE] * 8, *[MILLET] * 6, *[GOOSEFOOT] * 6]
+    rgb, boxes = field(sown, paints={MILLET: doubtful(1, GRASS), GOOSEFOOT: doubtful(4.2)})
+    picks = [Pick(x + 28, y + 28) for x, y, _ in boxes]
+    for photo in weedy.photos.all():
+        weedy.photos.remove(photo.id)
+    Image.fromarray(rgb).save(path := tmp_path / "grasses.png")
+    weedy.photos.add(path)
+    [photo] = (each.id for each in weedy.photos.all())
+    maize, crabgrass, foxtail = picks[:4], picks[8:14], picks[14:]
+
+    def crop_and_grass():
+        [summary] = weedy.summaries.up_to_date()
+        assert summary.counts == weedy.results.get(photo).table.counts()
+        return summary.counts["crop"], summary.counts["grass"]
+
+    assert crop_and_grass() == (20, 0)
+    assert sum(map(len, naming.look_alike_groups(weedy))) == 6
+    _, steps = naming.name_plants(weedy, "crabgrass", {photo: crabgrass[:4]}, GRASS)
+    assert crop_and_grass() == (14, 6) and counts(weedy) == {"crabgrass": (6, 4)}
+    naming.name_plants(weedy, "", {}, taken_out={photo: crabgrass[5:]})
+    assert crop_and_grass() == (15, 5)
+
+    naming.name_plants(weedy, "foxtail", {photo: foxtail[:4]}, GRASS)
+    assert crop_and_grass() == (11, 9)  # sure crop is overturned only once the crop was shown
+    naming.name_plants(weedy, "crop", {photo: maize})
+    assert crop_and_grass() == (9, 11)
+    weedy.history.withdraw(photo, steps[photo].step)
+    assert crop_and_grass() == (14, 6)
 
 
 def test_a_name_tells_its_class_or_asks_for_it(weedy):

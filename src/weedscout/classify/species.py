@@ -127,17 +127,8 @@ class Species(BaseModel):
         return np.asarray(scipy.special.expit(self.trust * logit)[:, None] * which)
 
     def speak(self, seen: Appearance, crop: Floats, grass: Floats) -> tuple[Floats, Floats]:
-        """The logit of crop and the probability of grass, once each plant's species has spoken.
-
-        Where no example showed the crop, a weed's name may be the crop's look-alike. It then
-        settles a doubtful plant, and overturns no sure one.
-        """
-        codes, confidence = self._codes(), seen.species_confidence.astype(float)
-        code, say = codes[seen.species], _SAY if CROP in codes else _SAY_WITHOUT_CROP
-        crop = crop + say * confidence * np.where(code == CROP, 1, -1)
-        # Where the species is wrong, the type is still right about half of the time.
-        of_type = np.isin(code, (GRASS, BROADLEAF)) * (1 + confidence) / 2
-        return crop, grass + of_type * ((code == GRASS) - grass)
+        """The logit of crop and the probability of grass, once each plant's species has spoken."""
+        return spoken(self._codes(), seen.species, seen.species_confidence, crop, grass)
 
     def named(self, plants: Plants, seen: Appearance) -> Plants:
         """The plants with the species that their appearance gives."""
@@ -149,6 +140,22 @@ class Species(BaseModel):
 
     def _codes(self) -> NDArray[np.uint8]:
         return np.array([SOIL, *(CODES[each.plant_class] for each in self.taught)], np.uint8)
+
+
+def spoken(
+    codes: NDArray[np.uint8], kind: np.ndarray, confidence: np.ndarray, crop: Floats, grass: Floats
+) -> tuple[Floats, Floats]:
+    """As `Species.speak`, for plants whose `kind` is an index into the class codes of all kinds.
+
+    Where no example showed the crop, a weed's name may be the crop's look-alike. It then
+    settles a doubtful plant, and overturns no sure one.
+    """
+    code, confidence = codes[kind], confidence.astype(float)
+    say = _SAY if CROP in codes else _SAY_WITHOUT_CROP
+    crop = crop + say * confidence * np.where(code == CROP, 1, -1)
+    # Where the species is wrong, the type is still right about half of the time.
+    of_type = np.isin(code, (GRASS, BROADLEAF)) * (1 + confidence) / 2
+    return crop, grass + of_type * ((code == GRASS) - grass)
 
 
 def _shape_of(embedding: Embeddings, kind: Indices) -> tuple[Floats, Floats]:

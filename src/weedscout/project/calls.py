@@ -11,7 +11,7 @@ from weedscout.core.plants import Plants
 from weedscout.core.runs import Ints
 from weedscout.notices import Notice
 from weedscout.project.corrections import RowEdit
-from weedscout.project.namer import Namer, can_be_named
+from weedscout.project.namer import Namer, may_be_weeds, shows_species
 from weedscout.project.prediction import Prediction
 from weedscout.project.recount import Recount
 from weedscout.project.row_edits import edited
@@ -24,20 +24,29 @@ _AT_ONCE = 100_000
 
 
 class Calls:
-    """A prediction at one sensitivity, in rows that the user may have edited.
+    """A prediction at one sensitivity, with the species named and the rows edited by the user.
 
     Whatever takes a pass over all the plants is worked out here, once.
     """
 
     def __init__(
-        self, prediction: Prediction, sensitivity: float, row_edits: tuple[RowEdit, ...]
+        self,
+        prediction: Prediction,
+        sensitivity: float,
+        namer: Namer,
+        row_edits: tuple[RowEdit, ...],
     ) -> None:
-        self.prediction = prediction
-        self.lines, self.plants = prediction.lines, prediction.plants.classed(sensitivity)
+        self.prediction, self._namer = prediction, namer
+        self._unnamed = plants = prediction.plants.classed(sensitivity)
+        self._votes = namer.votes(plants, plants.id, prediction)
+        self.lines, self.plants = prediction.lines, namer.classed(plants, self._votes, sensitivity)
         for edit in row_edits:
             self.lines, self.plants = edited(self.lines, self.plants, edit)
         self.verdict = replace(prediction.verdict, lines=self.lines)
-        self._species: tuple[Namer, Counter[str]] | None = None
+
+    def named(self, rows: Ints | slice) -> Plants:
+        """Some of its plants, with the species of their look-alikes."""
+        return self._namer.named(self.plants[rows], self._votes.of(rows))
 
     def census_of(self, plants: Plants) -> Census:
         """The figures of any plants in this picture."""
@@ -85,22 +94,30 @@ class Calls:
 
     @cached_property
     def nameable(self) -> Ints:
-        """The ids of the weeds that can have a species, shuffled in a way that their places fix."""
-        plants = self.plants
-        rows = np.flatnonzero(can_be_named(plants))
+        """The ids of the plants that are offered for naming. No name changes which they are."""
+        return self._shuffled(self._may_be_weeds)
+
+    @cached_property
+    def sure_crop(self) -> Ints:
+        """Those of all the others that are large enough to show a species."""
+        return self._shuffled(~self._may_be_weeds)
+
+    @property
+    def _may_be_weeds(self) -> np.ndarray:
+        return may_be_weeds(self._unnamed, by_rows=len(self.prediction.lines) > 0)
+
+    def _shuffled(self, which: np.ndarray) -> Ints:
+        """In a way that their places fix."""
+        plants = self._unnamed
+        rows = np.flatnonzero(which & shows_species(plants))
         lots = (plants.left[rows] * 2_654_435_761 + plants.top[rows] * 2_246_822_519) % 2**32
         return rows[lots.argsort(kind="stable")] + 1
 
-    def species(self, namer: Namer) -> Counter[str]:
+    @cached_property
+    def species(self) -> Counter[str]:
         """How many plants have each species."""
-        known = self._species
-        if known is None or known[0] is not namer:
-            counts = Counter[str]()
-            for start in range(0, len(self.plants), _AT_ONCE):
-                part = self.plants[start : start + _AT_ONCE]
-                counts += count_species(namer.named(part, part.id, self.prediction))
-            self._species = known = (namer, counts)
-        return known[1]
+        parts = (np.s_[at : at + _AT_ONCE] for at in range(0, len(self.plants), _AT_ONCE))
+        return sum((count_species(self.named(each)) for each in parts), Counter[str]())
 
 
 def count_species(plants: Plants) -> Counter[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from weedscout.classes import NAMES, SOIL
+from weedscout.classes import CROP, NAMES, SOIL
 from weedscout.core.runs import Runs
 from weedscout.core.tiling import Window
 from weedscout.project.corrections import (
@@ -87,6 +87,7 @@ class Editor:
     ) -> Marked:
         """Give plants a species with its class, or with no name just the class.
 
+        Crop without a name is an example of what no weed's species may take.
         Those `taken_out` keep their class, and get no species until they are named themselves.
         A plant that has changed meanwhile is passed over.
         """
@@ -97,7 +98,7 @@ class Editor:
             plants, others = (_picked(result, each, strictly=False) for each in (picks, taken_out))
             for pixels in (result.pixels(plant) for plant in dict.fromkeys(plants) if plant):
                 step.append(PlantMark(code, pixels))
-                step += [SpeciesMark(species, code, pixels)] * bool(species)
+                step += [SpeciesMark(species, code, pixels)] * (bool(species) or code == CROP)
             step += [SpeciesMark("", SOIL, result.pixels(each)) for each in others if each]
             stored = self._history.add(photo_id, step) if step else None
         return Marked(stored, [index for index, plant in enumerate(plants) if not plant])

@@ -29,6 +29,7 @@ from weedscout.project.corrections import (
     Stroke,
 )
 from weedscout.project.grids import Point, cell_under, covering
+from weedscout.project.namer import Namer
 from weedscout.project.prediction import Prediction
 
 _BANK = 3
@@ -99,9 +100,9 @@ class Layer:
                     after._complete(correction.window)
         return after
 
-    def calls(self, sensitivity: float) -> Calls:
+    def calls(self, sensitivity: float, namer: Namer) -> Calls:
         """The model's own plants, in the rows as the user has left them."""
-        return self._calls(sensitivity, self._row_edits)
+        return self._calls(sensitivity, namer, self._row_edits)
 
     @property
     def plant_count(self) -> int:

@@ -60,13 +60,13 @@ class Result:
         self, record: PhotoRecord, layer: Layer, sensitivity: float, namer: Namer = NO_NAMER
     ) -> None:
         self.record, self.layer, self.prediction = record, layer, layer.prediction
-        self.calls, self._namer = layer.calls(sensitivity), namer
+        self.calls, self._namer = layer.calls(sensitivity, namer), namer
         self._shapes = {n: shape for n, shape in sorted(layer.shapes.items()) if shape.is_plant}
         self._own_numbers = np.array(list(self._shapes), np.int64)
         self._taken = np.flatnonzero(layer.taken) + 1
         new = np.arange(len(layer.taken), layer.last) + 1
         self._gone = np.setdiff1d(np.append(self._taken, new), self._own_numbers)
-        self._own = self._with_species(self._measured().classed(sensitivity))
+        self._own = self._with_species(self._measured().classed(sensitivity), sensitivity)
         self._vouched = self._id([n for n, each in self._shapes.items() if each.code is not None])
         self.is_vast = record.mosaic and len(layer.taken) > VAST
 
@@ -113,10 +113,14 @@ class Result:
             green_share=np.where(is_new, np.nan, earlier.green_share),
         )
 
-    def _with_species(self, own: Plants) -> Plants:
-        """What the user has named, or has taken out of a group, overrules the look-alikes."""
-        own = self._namer.named(own, self._own_numbers, self.prediction)
-        said = [shape.species for shape in self._shapes.values()]
+    def _with_species(self, own: Plants, sensitivity: float) -> Plants:
+        """What the user has classed, named or taken out of a group overrules the look-alikes."""
+        namer, shapes = self._namer, self._shapes.values()
+        votes = namer.votes(own, self._own_numbers, self.prediction)
+        is_open = np.array([each.code is None and each.species is None for each in shapes], bool)
+        own = namer.classed(own, votes._replace(chance=votes.chance * is_open), sensitivity)
+        own = namer.named(own, votes)
+        said = [shape.species for shape in shapes]
         rows = np.flatnonzero([each is not None for each in said])
         return with_species(
             own, rows, np.array([said[row] for row in rows], str), own.code[rows], 1
@@ -141,8 +145,7 @@ class Result:
         ids = np.asarray(ids, np.int64)
         numbers = self.number_of(ids)
         is_own = np.isin(numbers, self._own_numbers)
-        left = numbers[~is_own]
-        plants = self._namer.named(self.calls.plants[left - 1], left, self.prediction)
+        plants = self.calls.named(numbers[~is_own] - 1)
         if is_own.any():
             own = self._own[np.searchsorted(self._own_numbers, numbers[is_own])]
             plants = Plants.concatenate([plants, own])[is_own.argsort(kind="stable").argsort()]
@@ -178,8 +181,8 @@ class Result:
         """Those of `picture`, without the wait for its rows and its place on the ground."""
         calls = self.calls
         if self.is_vast:
-            taken = self._namer.named(calls.plants[self._taken - 1], self._taken, self.prediction)
-            species = calls.species(self._namer) + count_species(self._own) - count_species(taken)
+            taken = calls.named(self._taken - 1)
+            species = calls.species + count_species(self._own) - count_species(taken)
             censuses = calls.census, calls.census_of(taken), calls.census_of(self._own)
             figures = _amended(*censuses, self.prediction.scale)
             return Figures(*figures, _commonest_first(species), calls.notices)

@@ -1,8 +1,7 @@
 """Learning a project's species from the plants that the user has named.
 
 The named plants teach the species to a sample of the weeds, by the encoder that tells species
-apart. The sample then passes its names on to all other weeds: see `Namer`. No plant changes its
-class by that, so naming never moves a plant between crop and weed unseen.
+apart. The sample then passes its names on to all other plants: see `Namer`.
 """
 
 import json
@@ -11,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from weedscout.classes import CODES
+from weedscout.classes import CODES, CROP
 from weedscout.classify.species import FEWEST_EXAMPLES, MOST_SPECIES, Species
 from weedscout.project.namer import Namer
 from weedscout.project.specimens import Specimen, Specimens
@@ -52,11 +51,17 @@ def learn_species(
         database.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
 
+def _example_of(plant: Specimen) -> str | None:
+    """The species that the user gave it, or "" if they called it just the crop."""
+    return plant.said if plant.said or (plant.is_checked and plant.code == CROP) else None
+
+
 def _fitted(sample: list[Specimen], encoder: SpeciesEncoder) -> Species | None:
-    counts = Counter(each.said for each in sample if each.said)
+    counts = Counter(name for name in map(_example_of, sample) if name is not None)
     names = sorted(name for name, n in counts.most_common(MOST_SPECIES) if n >= FEWEST_EXAMPLES)
-    if not (examples := [each for each in sample if each.said in names]):
+    if not any(names):
         return None
+    examples = [each for each in sample if _example_of(each) in names]
     kind = np.array([names.index(str(each.said)) for each in examples])
     codes = np.array([each.code for each in examples])
     kinds = [(name, int(np.bincount(codes[kind == n]).argmax())) for n, name in enumerate(names)]
@@ -65,11 +70,11 @@ def _fitted(sample: list[Specimen], encoder: SpeciesEncoder) -> Species | None:
 
 def _namer(sample: list[Specimen], species: Species) -> Namer:
     """The user's word holds for a plant: one that they took out stands against its look-alikes."""
-    names = np.array(species.names)
+    names = np.array([each.name for each in species.taught])
     chances = species.probabilities(np.stack([each.embedding for each in sample]))
     for row, specimen in enumerate(sample):
         if specimen.said is not None:
-            chances[row] = names == specimen.said
+            chances[row] = [name == _example_of(specimen) for name in names]
     looks = np.stack([each.look for each in sample])
     codes = np.array([CODES[each.plant_class] for each in species.taught], np.uint8)
     return Namer(names, codes, looks, chances.astype(np.float32))

@@ -2,7 +2,8 @@
 
 That encoder is slow, so it sees a few hundred weeds and those that the user has named, however
 large the field is. Half of the sample is drawn by lot, and half to be unlike each other, so that a
-rare species is in it too.
+rare species is in it too. Doubtful or stray crop is drawn like the weeds, as some of it is weeds.
+A little sure crop shows what must not be taken for those.
 
 What the encoder made of a plant is kept, with a small picture.
 """
@@ -18,7 +19,6 @@ from functools import partial
 import numpy as np
 
 from weedscout.classify.cutouts import cut_out
-from weedscout.classify.identify import SMALLEST_PX
 from weedscout.classify.look_alikes import Embeddings, group_look_alikes
 from weedscout.core.plants import Plants
 from weedscout.core.runs import Ints
@@ -29,7 +29,7 @@ from weedscout.project.activity import Activity
 from weedscout.project.editing import Pick
 from weedscout.project.grids import box_of
 from weedscout.project.models import Models
-from weedscout.project.namer import can_be_named
+from weedscout.project.namer import shows_species
 from weedscout.project.photos import PhotoRecord, Photos
 from weedscout.project.pictures import Pictures
 from weedscout.project.result import Result
@@ -46,6 +46,7 @@ WHOLE_PROJECT = 0
 """In place of a photo's id, in `Activity.working`."""
 
 _POOL = 5 * SAMPLED
+_SURE_CROP = 60
 _FURTHER = 10
 """Weeds without a species are looked for among so many times as many."""
 _PICTURE_PX = 160
@@ -64,7 +65,8 @@ class Specimen:
     code: int
     species: str
     said: str | None
-    """The species that the user gave it, or "" if they took it out of a group."""
+    """The species that the user gave it, or "" if it is to have none."""
+    is_checked: bool
     look: Embeddings
     """By the model's own encoder, which sees every plant."""
     embedding: Embeddings
@@ -112,6 +114,8 @@ class Specimens:
         }
         chosen = _drawn(pools)
         for result, ids in chosen.items():
+            crop = result.calls.sure_crop[: math.ceil(_SURE_CROP / len(chosen))]
+            ids.update(result.ids_of(crop).tolist())
             for name, count in Counter(result.named.values()).items():
                 own = [plant for plant, said in result.named.items() if said == name]
                 ids.update(own[: math.ceil(count * MOST_NAMED / max(count, totals[name]))])
@@ -125,7 +129,8 @@ class Specimens:
             quota = quotas[result.record.id]
             numbers = result.calls.nameable[: _FURTHER * quota]
             plants = result.select(result.ids_of(numbers))
-            named = result.number_of(plants.id[plants.has_species])
+            is_crop = ~plants.is_weed & result.is_checked(plants.id)
+            named = result.number_of(plants.id[plants.has_species | is_crop])
             pools[result] = numbers[~np.isin(numbers, named)][:quota]
         return self._looked_at(_drawn(pools))
 
@@ -158,6 +163,7 @@ class Specimens:
                             code=int(plant.code[0]),
                             species=str(plant.species[0]),
                             said=result.named.get(int(plant.id[0])),
+                            is_checked=bool(result.is_checked(plant.id[0])),
                             look=look,
                             embedding=seen["embedding"],
                             jpeg=seen["jpeg"].tobytes(),
@@ -198,7 +204,7 @@ def _quotas(weeds: dict[PhotoRecord, int]) -> dict[int, int]:
 
 
 def _drawn(pools: dict[Result, Ints]) -> dict[Result, set[int]]:
-    """Of plants by their numbers, the ids of a sample of those that still are weeds."""
+    """Of plants by their numbers, the ids of a sample of those that are still there."""
     if not sum(map(len, pools.values())):
         return {result: set() for result in pools}
     looks = np.concatenate([result.prediction.looks(pool) for result, pool in pools.items()])
@@ -208,12 +214,11 @@ def _drawn(pools: dict[Result, Ints]) -> dict[Result, set[int]]:
     is_drawn[others[: SAMPLED - is_drawn.sum()]] = True
     parts, chosen = np.split(is_drawn, np.cumsum([len(each) for each in pools.values()])[:-1]), {}
     for (result, pool), its in zip(pools.items(), parts, strict=True):
-        plants = result.select(result.ids_of(pool[its]))
-        chosen[result] = set(plants.id[can_be_named(plants)].tolist())
+        chosen[result] = set(result.ids_of(pool[its]).tolist())
     return chosen
 
 
 def _showing_species(result: Result, plants: Plants) -> Plants:
     longest = _LONGEST_CELLS * result.record.size[0] / result.prediction.grid[0]
     length = np.maximum(plants.width, plants.height)
-    return plants[(length >= SMALLEST_PX) & (length <= longest)]
+    return plants[shows_species(plants) & (length <= longest)]

@@ -265,7 +265,8 @@ def _summary(row: sqlite3.Row) -> Summary:
 def _figures_of(result: Result) -> dict[str, Any]:
     seen, figures, named = result.prediction, result.figures, result.named
     plants, stand = result.select(list(named)), result.rows.overall()
-    said = [*named.values(), plants.centroids.tolist(), (plants.code * plants.has_species).tolist()]
+    codes = plants.code * result.is_checked(plants.id)
+    said = [*named.values(), plants.centroids.tolist(), codes.tolist()]
     return figures._asdict() | {
         "notices": (*figures.notices, *result.rows.notices),
         "density": figures.density and asdict(figures.density.given(stand)),

@@ -32,9 +32,9 @@ class Summary:
     """Whether it may show rows of a crop that the model does not know."""
     species: dict[str, int] = field(default_factory=dict)
     nameable: int = 0
-    """How many weeds the model found that are large enough to show a species."""
+    """How many plants may be weeds, and are large enough to show a species."""
     named: dict[str, int] = field(default_factory=dict)
-    """How many plants the user has given each species, or with "" taken out of a group."""
+    """How many plants the user has given each species, or with "" none."""
     naming: str | None = None
     """Changes with which plants those are."""
     counted: bool = True

@@ -30,7 +30,7 @@ export function speciesPage(main, signal) {
   let working = null;
 
   const text =
-    "Each group holds weeds that look alike. Take out any that do not belong, and name the rest. Their look-alikes in the whole field get the name too.";
+    "Each group holds plants that look alike. Take out any that do not belong, and name the rest, or type “crop”. Their look-alikes in the whole field get the name too, and may change their class with it.";
   counts.ariaLabel = "Counts by species";
   const top = [heading("Review", text), reviewTabs("species")];
   fill(main, h("div.page", {}, top, h("div.naming", {}, body, counts)));

@@ -38,18 +38,19 @@ def any_scene(supplies: Supplies, rng: Sampler) -> Canvas:
 
 
 def weedy_scene(supplies: Supplies, rng: Sampler) -> Canvas:
-    """Mostly scenes with many small weeds: in others, red and white things are rarely plants."""
+    """Mostly scenes with many small weeds, where red and white things are plants, or of stubble."""
     if rng.chance(0.4):
         return any_scene(supplies, rng)
-    if rng.chance(0.55):
-        return sown_field(supplies, SCENE_PX, rng, weedy=True)
+    if rng.chance(0.6):
+        stubble = rng.chance(0.4)
+        return sown_field(supplies, SCENE_PX, rng, weedy=not stubble, stubble=stubble)
     sources = [each for each in supplies.sources if each.name in WEEDY_SETS]
     return photo_scene(sources, WEEDY_PHOTO, SCENE_PX, rng)
 
 
 def tricky_scene(supplies: Supplies, rng: Sampler) -> Canvas:
     """Weedy scenes, often discoloured, and fields of the stubble that such weeds resemble."""
-    if rng.chance(0.3):
+    if rng.chance(0.2):
         return sown_field(supplies, SCENE_PX, rng, weedy=rng.chance(0.3), stubble=True)
     if rng.chance(0.3):
         return any_scene(supplies, rng)

@@ -1,6 +1,7 @@
 """How green each plant is, from every kind of picture."""
 
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ import weedscout
 from tests.painted import paint
 from tests.web.fields import save_mosaic
 from weedscout.aerial.mosaic import Mosaic
+from weedscout.aerial.scale import GroundScale
 from weedscout.aerial.tiles import observe_tile, tiles_of
 from weedscout.classes import BROADLEAF, CROP
 from weedscout.core.observation import Observation
@@ -80,6 +82,16 @@ def test_the_tables_of_a_photo_and_a_mosaic_have_it(stand_in, tmp_path):
     stored = pyogrio.read_dataframe(tmp_path / "found" / "survey.gpkg", "plants")
     share = np.average(stored["green_share"], weights=stored["area_px"])
     assert share == pytest.approx(5200 / 8000, rel=0.02)
+
+
+def test_a_plant_that_an_outline_cuts_keeps_it_and_its_species(stand_in):
+    scene = stand_in.predict(field())
+    named = scene.plants.with_columns(likely_species="A", species_code=scene.plants.code)
+    outline = ((120.0, 10.0), (390.0, 10.0), (390.0, 230.0), (120.0, 230.0))
+    scale = replace(GroundScale.of_width(1, scene.size), outline=outline)
+    cut = scale.confine(replace(scene, plants=named)).plants
+    assert cut.area_px.sum() < named.area_px.sum() and set(cut.species) == {"A"}
+    assert cut.green_share.tolist() == named.green_share.tolist()
 
 
 def test_a_plant_across_tiles_has_that_of_all_its_parts(stand_in, tmp_path):

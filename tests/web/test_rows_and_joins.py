@@ -5,8 +5,10 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
+from tests.painted import paint
 from tests.web.browsing import button, count_of, drag, on_screen, saved
 from tests.web.fields import painted, rows_mask, save_mosaic, save_photo
 from weedscout.classes import CROP, GRASS, SOIL
@@ -57,6 +59,25 @@ def test_the_stand_follows_a_join_and_a_row_and_their_undoing(sown, picture, tmp
     for _ in range(4):
         sown.history.undo(picture)
     assert plants_by_row(sown, picture, tmp_path) == [18, 17, 17, 17]
+
+
+def test_the_green_share_follows_a_join_a_mark_and_a_split(project_of, tmp_path):
+    mask = np.zeros((200, 300), np.uint8)
+    mask[40:80, 40:160], mask[120:160, 40:80] = CROP, 9
+    Image.fromarray(paint(mask, {9: (235, 215, 20)})).save(photo := tmp_path / "yellow.png")
+    project = project_of(photo)
+
+    def shares():
+        return project.results.get(PHOTO).table.green_share.tolist()
+
+    assert sorted(shares()) == [0, 1]
+    project.edit.join(PHOTO, [Pick(60, 60), Pick(60, 140)])
+    project.edit.mark(PHOTO, [Pick(60, 60)], GRASS)
+    assert shares() == pytest.approx([0.75], abs=0.01)
+    project.history.undo(PHOTO)
+    project.history.undo(PHOTO)
+    project.edit.split(PHOTO, [(120, 20), (120, 100)])
+    assert sorted(shares()) == [0, 1, 1]
 
 
 def test_what_joins_or_edits_nothing_is_refused(sown):

@@ -53,6 +53,8 @@ class Shape:
     brushed: bool = False
     species: str | None = None
     """As the user named it. "" if it is to have none, and None while its look-alikes decide."""
+    green_share: float = np.nan
+    """That of the model's plants that it was made of."""
 
     @property
     def is_plant(self) -> bool:
@@ -140,6 +142,7 @@ class Layer:
             said=NO_RUNS if first.code is None else cells,
             stem=next((each.stem for each in shapes if each.stem), None),
             brushed=all(each.brushed for each in shapes),
+            green_share=_green_share(shapes),
         )
         self._put(whole, number)
 
@@ -191,13 +194,14 @@ class Layer:
         if not (drawn := new.cells):
             return
         under = [each for each in self._all_near(drawn.box).items() if each[1].cells & drawn]
-        number = None
+        number, parts = None, list[Shape]()
         for other, old in sorted(under, key=lambda each: (not joins(each[1]), -each[1].cells.area)):
             if joins(old):
                 number, brushed = number or other, new.brushed and old.brushed
                 said = new.said | old.said if old.code == new.code else new.said
                 if new.species is None and (old.code == new.code or not old.species):
                     new = replace(new, species=old.species)
+                new = replace(new, green_share=_green_share(parts := [*parts, old]))
                 cells, stem = new.cells | old.cells, new.stem or old.stem
                 new = replace(new, cells=cells, stem=stem, said=said, brushed=brushed)
                 old = replace(old, cells=NO_RUNS)
@@ -210,9 +214,11 @@ class Layer:
         """The shapes near a window, and as shapes too the model's plants in it."""
         seen = self.prediction
         plants = np.unique(seen.runs(window).label)
+        plants = plants[~self.taken[plants - 1]]
+        greens = seen.plants.green_share[plants - 1].tolist()
         return self.near(window) | {
-            plant: Shape(seen.cells(plant), None, plant, seen.stem(plant))
-            for plant in plants[~self.taken[plants - 1]].tolist()
+            plant: Shape(seen.cells(plant), None, plant, seen.stem(plant), green_share=green)
+            for plant, green in zip(plants.tolist(), greens, strict=True)
         }
 
     def _put(self, shape: Shape, number: int | None) -> None:
@@ -228,6 +234,13 @@ class Layer:
 
 def _is_mostly_under(cells: Runs, shape: Shape) -> bool:
     return shape.is_plant and 2 * (shape.cells & cells).area > shape.cells.area
+
+
+def _green_share(parts: list[Shape]) -> float:
+    """By area, over the parts that have one."""
+    known = [(e.green_share, e.cells.area) for e in parts if not np.isnan(e.green_share)]
+    shares, areas = np.reshape(known, (-1, 2)).T
+    return float(np.average(shares, weights=areas)) if known else np.nan
 
 
 def _distance(point: Point, cells: Runs) -> float:

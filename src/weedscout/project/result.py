@@ -93,10 +93,11 @@ class Result:
             np.reshape(probabilities, (-1, len(PLANT_CODES))).astype(np.float32),
             np.reshape([stem or (np.nan, np.nan) for stem in stems], (-1, 2)),
         )
+        measured = measured.with_columns(green_share=[shape.green_share for shape in shapes])
         return self._as_seen(measured, runs).with_columns(id=self._id(self._own_numbers))
 
     def _as_seen(self, measured: Plants, runs: Runs) -> Plants:
-        """A shape that continues a plant of the model keeps its row, greenness and species."""
+        """A shape that continues a plant of the model keeps its row and species."""
         calls, seen = self.calls, self.prediction
         is_new, row = self._own_numbers > len(calls.plants), np.zeros(len(measured), np.int32)
         if is_new.any() and len(calls.lines):
@@ -110,7 +111,6 @@ class Result:
             likely_species=np.where(is_new, "", earlier.likely_species),
             species_code=earlier.species_code,
             species_probability=earlier.species_probability,
-            green_share=np.where(is_new, np.nan, earlier.green_share),
         )
 
     def _with_species(self, own: Plants, sensitivity: float) -> Plants:

@@ -11,6 +11,7 @@ from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 from rasterio import Affine
 
+from tests.geo.npm_reader import read_with_npm  # noqa: F401 (a fixture)
 from tests.painted import LEAST_GREEN, paint, squares
 from weedscout.aerial.mosaic import Mosaic
 from weedscout.aerial.mosaic_scene import MosaicScene

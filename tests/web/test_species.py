@@ -1,6 +1,7 @@
 """Naming groups of look-alikes, on painted species and with a stand-in for the large encoder."""
 
 import csv
+import io
 import json
 import shutil
 import zipfile
@@ -9,9 +10,11 @@ from collections import Counter
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
+from lxml import etree
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.geo.npm_reader import read_with_npm  # noqa: F401 (a fixture)
 from tests.painted import doubtful, write_stand_in
 from tests.species.conftest import encoders, small_large_encoder  # noqa: F401 (fixtures)
 from tests.species.painted_species import GOOSEFOOT, MAIZE, MILLET, UNTAUGHT, field
@@ -97,6 +100,42 @@ def test_names_reach_unseen_weeds_the_downloads_and_the_map_and_can_be_undone(
     for photo, marked in steps.items():
         weedy.history.withdraw(photo, marked.step)
     assert counts(weedy) == {GOOSEFOOT: (24, len(others))}
+
+
+def test_names_reach_the_report_the_labels_and_a_valid_isoxml(
+    weedy,
+    data,
+    read_with_npm,  # noqa: F811
+    tmp_path,
+):
+    page = TestClient(create_app(weedy), base_url="http://localhost")
+    plants = [vars(each.pick) | {"photo": each.photo} for each in sampled(weedy, GOOSEFOOT)]
+    body = {"name": GOOSEFOOT, "class": "broadleaf", "plants": plants[::2]}
+    page.post("/api/species/names", json=body).raise_for_status()
+    assert GOOSEFOOT in page.get("/api/report").json()["summary"][0]
+    assert GOOSEFOOT in page.get("/api/report.html").text
+
+    def unpacked(name, **query):
+        answer = page.get(f"/api/downloads/{name}.zip", params=query).raise_for_status()
+        zipfile.ZipFile(io.BytesIO(answer.content)).extractall(tmp_path / name)
+        return tmp_path / name
+
+    for unchecked, expected in ((False, 12), (True, 24)):
+        [file] = unpacked("labels", format="coco", unchecked=unchecked).rglob("*.json")
+        coco = json.loads(file.read_bytes())
+        [its] = (each["id"] for each in coco["categories"] if each["name"] == GOOSEFOOT)
+        assert sum(each["category_id"] == its for each in coco["annotations"]) == expected
+
+    products = [{"product": "A & B", "weeds": GOOSEFOOT, "dose": "1 L/ha"}]
+    page.patch("/api/project", json={"spraying": {"products": products}}).raise_for_status()
+    for version in (3, 4):
+        folder = unpacked("prescription", isoxml_version=version) / "TASKDATA"
+        schema = etree.XMLSchema(file=str(data / f"isoxml/xsd/ISO11783_TaskFile_V{version}-3.xsd"))
+        schema.assertValid(etree.parse(folder / "TASKDATA.XML"))
+        [read] = read_with_npm(shutil.copytree(folder, tmp_path / f"v{version}"))
+        task = read["tasks"][-1]
+        assert (read["version"], read["warnings"]) == (version, []) and task["cells"]
+        assert (task["name"], task["product"]["name"]) == (f"Spray {GOOSEFOOT}", "A & B")
 
 
 def test_a_plant_that_is_taken_out_or_given_another_class_loses_the_name(weedy):

@@ -12,6 +12,7 @@ from weedscout.geo.isoxml import task_grids, write_taskdata
 from weedscout.geo.notes import sentences
 from weedscout.geo.options import require_isoxml_version
 from weedscout.geo.order_report import hectares_by_format
+from weedscout.geo.plots import Painter
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.report import write_spray_report
 from weedscout.geo.stick import notices_for, write_shapefile, write_stick
@@ -41,12 +42,14 @@ def write_prescription(
     terminal: str | None = None,
     *,
     wording: Wording = COMMAND,
+    painter: Painter | None = None,
 ) -> dict[str, Any]:
     """Write the maps in every format, with the report. Returns what summary.json holds.
 
     An earlier prescription for the same field is replaced, and one for another is moved aside.
     With a `terminal`, the folder `stick` holds the maps as that one wants them.
     The report is for whoever sprays, so its notes lack the remedies that summary.json has.
+    Its maps lie over the imagery that a `painter` gives.
     """
     require_isoxml_version(isoxml_version)
     layout = None if terminal is None else Terminal.named(terminal)
@@ -54,7 +57,7 @@ def write_prescription(
         draft = maps.drafts
         bounds = shapely.total_bounds([prescription.field, prescription.buffer, prescription.never])
         maps.sources.add(fingerprint(bounds.round(5).tolist()))
-        summary = _write_all(prescription, draft, isoxml_version, layout, wording)
+        summary = _write_all(prescription, draft, isoxml_version, layout, wording, painter)
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         digests = {file.relative_to(draft).as_posix(): digest_of(file) for file in files}
         record = {"format_version": FORMAT_VERSION, **summary, "files": digests}
@@ -68,6 +71,7 @@ def _write_all(
     isoxml_version: int,
     terminal: Terminal | None,
     wording: Wording,
+    painter: Painter | None,
 ) -> dict[str, Any]:
     for part in ("shapefile", "geojson", "TASKDATA"):
         (folder / part).mkdir()
@@ -102,5 +106,6 @@ def _write_all(
         notices,
         replace(wording, has_remedies=False),
         terminal,
+        painter,
     )
     return summary | {"notes": sentences(notices, wording)}

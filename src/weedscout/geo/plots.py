@@ -1,6 +1,7 @@
 """The maps in a prescription's report."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -10,6 +11,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path as Outline
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from weedscout import reporting
 from weedscout.classes import NAMES, WEED, WEED_CODES
@@ -17,6 +19,7 @@ from weedscout.geo.cells import in_metres
 from weedscout.geo.drawing import DENSITY_COLOURS, INK, UNSURVEYED, UNSURVEYED_STYLE, path_of
 from weedscout.geo.options import title_of
 from weedscout.geo.prescription import Prescription
+from weedscout.geo.surveyed_image import Footprint
 from weedscout.geo.tangent_plane import Plane
 
 SPRAYED, LEFT, BUFFER, NEVER = "#0072b2", "#f1efe8", "#b5dfc9", "#f4b6b0"
@@ -24,7 +27,34 @@ ALWAYS_STYLE = {"fill": False, "edgecolor": "#e69f00", "linewidth": 1.4, "zorder
 _KEYS = NAMES | {WEED: "type not known"}
 MOST_DOTS = 20_000
 DENSITY_BINS = 120
+IMAGERY_PX = 600
+SEE_THROUGH = 0.7
 Style = dict[str, Any]
+Rgba = NDArray[np.uint8]
+Painter = Callable[
+    [Sequence[Footprint], tuple[float, float, float, float], tuple[int, int]], Rgba | None
+]
+"""Shows some images between west, south, east and north at some size, if they are at hand."""
+
+
+class Backdrop(NamedTuple):
+    """The imagery under the maps, and its west, east, south and north edges in a plane."""
+
+    rgba: Rgba
+    extent: tuple[float, float, float, float]
+
+
+def backdrop_of(
+    prescription: Prescription, plane: Plane, painter: Painter | None
+) -> Backdrop | None:
+    """None for a sampled flight, whose photos are specks on its maps."""
+    if painter is None or prescription.options.sampled or prescription.field.is_empty:
+        return None
+    west, south, east, north = in_metres(prescription.field, plane).bounds
+    sides = np.array([east - west, north - south])
+    width, height = np.ceil(IMAGERY_PX * sides / sides.max()).astype(int).tolist()
+    rgba = painter(prescription.survey.footprints, prescription.field.bounds, (width, height))
+    return None if rgba is None else Backdrop(rgba, (west, east, south, north))
 
 
 class _RoundLengths(MaxNLocator):
@@ -39,9 +69,9 @@ class _RoundLengths(MaxNLocator):
         return [each * self._metres for each in ticks]
 
 
-def weed_map(prescription: Prescription, plane: Plane) -> str:
+def weed_map(prescription: Prescription, plane: Plane, backdrop: Backdrop | None) -> str:
     """Each weed or, if there are too many, their density."""
-    axes, weeds = _field_plot(prescription, plane, "Weeds"), prescription.weeds
+    axes, weeds = _field_plot(prescription, plane, "Weeds", backdrop), prescription.weeds
     x, y = plane.to_metres(weeds.longitude, weeds.latitude)
     keys = []
     if len(weeds) > MOST_DOTS:
@@ -96,25 +126,30 @@ def estimate_maps(prescription: Prescription, name: str, plane: Plane) -> list[s
     return plots
 
 
-def zone_map(prescription: Prescription, name: str, plane: Plane) -> str:
+def zone_map(
+    prescription: Prescription, name: str, plane: Plane, backdrop: Backdrop | None = None
+) -> str:
     """The polygons of one spray map."""
     spray_map, units = prescription.maps[name], prescription.options.measures
-    axes = _field_plot(prescription, plane, f"Spray map: {title_of(name)}")
+    axes = _field_plot(prescription, plane, f"Spray map: {title_of(name)}", backdrop)
     zones = in_metres(spray_map.zones.polygons[spray_map.zones.sprayed], plane)
     rings = [shapely.get_coordinates(zone) for zone in zones]
     style: Style = {"color": SPRAYED, "linewidths": 0.2, "rasterized": True, "zorder": 2}
+    alpha = SEE_THROUGH if backdrop else 1
+    if backdrop:  # zones that touch would show their shared edges
+        style |= {"alpha": alpha, "linewidths": 0, "antialiaseds": False}
     axes.add_collection(PolyCollection(rings, **style))
-    keys = [
-        Patch(color=SPRAYED, label=f"{spray_map.rate:g} {units.rate}"),
-        Patch(facecolor=LEFT, edgecolor=UNSURVEYED, label="not sprayed"),
-    ]
+    keys = [Patch(color=SPRAYED, alpha=alpha, label=f"{spray_map.rate:g} {units.rate}")]
+    keys += [] if backdrop else [Patch(facecolor=LEFT, edgecolor=UNSURVEYED, label="not sprayed")]
     caption = (
         f"{units.area_text(spray_map.sprayed_ha)} sprayed, {units.volume_text(spray_map.litres)}"
     )
     return _finished(axes, prescription, plane, keys, caption)
 
 
-def _field_plot(prescription: Prescription, plane: Plane, title: str) -> Axes:
+def _field_plot(
+    prescription: Prescription, plane: Plane, title: str, backdrop: Backdrop | None = None
+) -> Axes:
     units, ground = prescription.options.measures, prescription.field | prescription.buffer
     west, south, east, north = in_metres(ground, plane).bounds
     height = 2 + 4 * float(np.clip((north - south) / (east - west), 0.3, 0.9))
@@ -124,7 +159,11 @@ def _field_plot(prescription: Prescription, plane: Plane, title: str) -> Axes:
         axis.set_major_formatter(lambda metres, _: f"{metres / units.metres:,.6g}")
     axes.set_title(title, loc="left", fontsize=11, color=INK)
     outline = _outline(prescription.field, plane)
-    axes.add_patch(PathPatch(outline, facecolor=LEFT, linewidth=0, zorder=1, rasterized=True))
+    axes.add_patch(PathPatch(outline, facecolor=LEFT, linewidth=0, zorder=0.8, rasterized=True))
+    if backdrop:
+        shown = axes.imshow(backdrop.rgba, extent=backdrop.extent, zorder=0.9)
+        shown.set_clip_path(outline, axes.transData)
+        axes.use_sticky_edges = False
     axes.add_patch(PathPatch(outline, fill=False, edgecolor=INK, linewidth=0.8, zorder=4))
     return axes
 

@@ -12,7 +12,7 @@ from weedscout.geo.isoxml import TaskGrids
 from weedscout.geo.notes import sentences
 from weedscout.geo.options import map_in_words, title_of
 from weedscout.geo.order_report import format_for, hectares_by_format, order_tables
-from weedscout.geo.plots import estimate_maps, weed_map, zone_map
+from weedscout.geo.plots import Painter, backdrop_of, estimate_maps, weed_map, zone_map
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.tangent_plane import Plane
 from weedscout.geo.terminals import Terminal
@@ -34,6 +34,7 @@ def write_spray_report(
     notices: list[Notice],
     wording: Wording,
     terminal: Terminal | None,
+    painter: Painter | None,
 ) -> None:
     """Write the job, what to mix for it, the maps, and what they leave."""
     options, order = prescription.options, prescription.order
@@ -47,8 +48,9 @@ def write_spray_report(
             f"{units.length_text(round(max(grids.grid.cell), 2))}. The task tells the terminal "
             "to spray nothing outside the field."
         )
-    maps = [weed_map(prescription, plane)]
-    maps += [zone_map(prescription, name, plane) for name in prescription.maps]
+    backdrop = backdrop_of(prescription, plane, painter)
+    maps = [weed_map(prescription, plane, backdrop)]
+    maps += [zone_map(prescription, name, plane, backdrop) for name in prescription.maps]
     days = sorted({e.flight for e in prescription.survey.footprints if DAY.fullmatch(e.flight)})
     heading = {
         "Grower": order.grower,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -24,8 +24,10 @@ from weedscout.project.map_shapes import field_boundary, shapes_near, watercours
 from weedscout.project.overlaps import with_corrections_shared
 from weedscout.project.project import Project
 from weedscout.project.report_settings import report_settings
+from weedscout.project.reporting import findings
 from weedscout.project.spray_settings import SpraySettings
 from weedscout.project.summary import Summary
+from weedscout.scouting.imagery import painted
 from weedscout.spraying import prescribe
 
 _NOT_PLACED = Notice("not_placed", "not placed")
@@ -144,5 +146,6 @@ def write_prescription_zip(
 ) -> None:
     """A zip of what `weedscout prescribe` writes."""
     made, terminal = prescription(project, settings), settings.terminal or None
+    version, painter = settings.isoxml_version, partial(painted, findings(project))
     with zipped(project, path) as folder:
-        write_prescription(made, folder, settings.isoxml_version, terminal, wording=wording)
+        write_prescription(made, folder, version, terminal, wording=wording, painter=painter)

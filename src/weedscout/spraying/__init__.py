@@ -143,7 +143,8 @@ def prescribe(
         always_spray, never_spray, outline.outline if outline else survey.ground
     )
     made = replace(prescription.prescribe(survey, options, outline, drawn), order=order)
-    return SprayPlan.of(made, terminal=terminal, isoxml_version=isoxml_version)
+    painter = getattr(found, "paint_ground", None)
+    return SprayPlan.of(made, terminal=terminal, isoxml_version=isoxml_version, painter=painter)
 
 
 def _with_species(

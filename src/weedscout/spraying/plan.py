@@ -11,7 +11,7 @@ from weedscout.errors import wrong_type
 from weedscout.geo.export import write_prescription
 from weedscout.geo.isoxml import TaskGrids, task_grids
 from weedscout.geo.order_report import TextTable, order_tables
-from weedscout.geo.plots import zone_map
+from weedscout.geo.plots import Painter, zone_map
 from weedscout.geo.prescription import Prescription
 from weedscout.geo.report import order_blocks, spray_table
 from weedscout.geo.tangent_plane import Plane
@@ -25,6 +25,7 @@ class SprayPlan(Prescription):
 
     terminal: str | None
     isoxml_version: int
+    painter: Painter | None
 
     @classmethod
     def of(cls, prescription: Prescription, **layout: Any) -> Self:
@@ -36,7 +37,9 @@ class SprayPlan(Prescription):
         if not isinstance(folder, str | PathLike | OutputFolder):
             raise wrong_type("folder", "a path", folder)
         place = folder if isinstance(folder, OutputFolder) else Path(folder)
-        return write_prescription(self, place, self.isoxml_version, self.terminal)
+        return write_prescription(
+            self, place, self.isoxml_version, self.terminal, painter=self.painter
+        )
 
     def mix_tables(self) -> list[TextTable]:
         """The products and the tank fills, as the report has them."""

@@ -118,17 +118,20 @@ def steps(model: PixelModel) -> None:
 
 
 def turns(model: PixelModel) -> None:
-    """How much counts change when photos are turned by 90°: per photo, and summed over them."""
+    """How much counts change when photos are turned or shifted: per photo, and over them all."""
+    changes = {"turned by 90°": np.rot90, "trimmed by 10 px": lambda rgb: rgb[10:, 10:]}
     header("Photos", "Crop per photo", "Weeds per photo", "Crop in all", "Weeds in all")
     for name in ("at-oblique", "fr-robot-b"):
         counts = []
         for sample in read_dataset(DATA / "maize" / name).samples:
             rgb = read_photo(sample.photo).rgb
-            weeds = [model.detect(each).plants.is_weed for each in (rgb, np.rot90(rgb))]
+            views = (rgb, *(change(rgb) for change in changes.values()))
+            weeds = [model.detect(each).plants.is_weed for each in views]
             counts.append([[(~each).sum(), each.sum()] for each in weeds])
-        upright, turned = np.array(counts).transpose(1, 0, 2)
-        change, total = turned - upright, upright.sum(axis=0)
-        row(name, [*np.abs(change).sum(axis=0) / total, *np.abs(change.sum(axis=0)) / total])
+        before, *changed = np.array(counts).transpose(1, 0, 2)
+        for how, after in zip(changes, changed, strict=True):
+            apart = (np.abs(after - before).sum(axis=0), np.abs((after - before).sum(axis=0)))
+            row(f"{name}, {how}", np.ravel(apart / before.sum(axis=0)))
 
 
 def main() -> None:

@@ -85,6 +85,7 @@ def _together(parts: Sequence[Outcome]) -> Stand:
 
 def _share(outcome: Outcome, share: "Share", rows: int) -> Outcome:
     density, stand = outcome.density, outcome.stand
+    own_rows = share.in_rows / stand.plants if stand and stand.plants else share.ground
     return replace(
         outcome,
         counts={name: int(share.counts[CODES[name]]) for name in outcome.counts},
@@ -94,6 +95,7 @@ def _share(outcome: Outcome, share: "Share", rows: int) -> Outcome:
         },
         density=density and replace(density, area_m2=density.area_m2 * share.ground),
         stand=stand and stand._replace(rows=rows, plants=share.in_rows, gaps=share.gaps),
+        row_length=outcome.row_length * own_rows,
     )
 
 

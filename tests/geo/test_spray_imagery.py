@@ -13,7 +13,7 @@ from PIL import Image
 import weedscout
 from tests.painted import paint
 from tests.web.fields import save_mosaic
-from weedscout.classes import GRASS
+from weedscout.classes import CROP, GRASS
 from weedscout.project import Project
 from weedscout.project.spray_settings import SpraySettings
 from weedscout.project.spraying import write_prescription_zip
@@ -26,6 +26,7 @@ def mosaic(tmp_path):
     """With red ground in the north-west, and a weed in the south-east."""
     mask = np.zeros((400, 400), np.uint8)
     mask[:200, :200], mask[350:370, 350:370] = 9, GRASS
+    mask[260:380, 40:160] = CROP
     return save_mosaic(tmp_path / "field.tif", paint(mask, {9: (220, 30, 30)}), mm=2)
 
 
@@ -41,18 +42,21 @@ def red_in_each_map(report):
         yield np.mean(places, axis=0) if places else None
 
 
-@pytest.mark.parametrize("door", ["command", "python", "page"])
+@pytest.mark.parametrize("door", ["command", "python", "python from a folder", "page"])
 def test_the_maps_lie_over_the_imagery(door, mosaic, run, stand_in_file, tmp_path):
-    maps = tmp_path / "maps"
+    maps, tight = tmp_path / "maps", {"margin": 0, "cell": 0.1}
     if door == "command":
         weedscout.detect(mosaic).write(tmp_path / "found")
-        run("prescribe", tmp_path / "found", "-o", maps, "--rate", 200)
+        run("prescribe", tmp_path / "found", "-o", maps, "--rate=200", "--margin=0", "--cell=0.1")
     elif door == "python":
-        weedscout.prescribe(weedscout.detect(mosaic)).write(maps)
+        weedscout.prescribe(weedscout.detect(mosaic), **tight).write(maps)
+    elif door == "python from a folder":
+        weedscout.detect(mosaic).write(tmp_path / "found")
+        weedscout.prescribe(tmp_path / "found", **tight).write(maps)
     else:
         project = Project(tmp_path / "project", model=stand_in_file, threads=1)
         project.photos.add(mosaic)
-        write_prescription_zip(project, tmp_path / "maps.zip", SpraySettings())
+        write_prescription_zip(project, tmp_path / "maps.zip", SpraySettings(**tight))
         zipfile.ZipFile(tmp_path / "maps.zip").extractall(maps)
     weeds, _, _, broadleaf = red_in_each_map((maps / "report.html").read_text("utf-8"))
     assert [*weeds, *broadleaf] == pytest.approx([0.25] * 4, abs=0.04)

@@ -1,7 +1,5 @@
 """`weedscout prescribe`."""
 
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -198,9 +196,7 @@ def prescribe(
         comments=comments,
     )
     from weedscout.geo.export import prescription_folder
-    from weedscout.scouting.imagery import painted_from
 
-    result = replace(result, painter=partial(painted_from, detections))
     with prescription_folder(output) as folder:
         summary = result.write(folder)
     tell_of_earlier(folder.moved_to)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from weedscout.batch.detect import require_exports
 from weedscout.batch.outcomes import RunReport
@@ -198,13 +198,6 @@ class Found:
         files = OriginalFiles(self.record.paths, sizes, self.record.bands)
         self._run.scratch.keep_for(files)
         return files
-
-    def paint_ground(self, *view: Any) -> Any:
-        """The imagery under the maps of `weedscout.prescribe`: see `geo.plots.Painter`."""
-        from weedscout.scouting.findings import Findings
-        from weedscout.scouting.imagery import painted
-
-        return painted(Findings.of(self.record, self.originals), *view)
 
     def __repr__(self) -> str:
         inputs = repr(self[0].name) if len(self) == 1 else counted(len(self), "input")

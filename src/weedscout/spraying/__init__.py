@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -143,7 +144,7 @@ def prescribe(
         always_spray, never_spray, outline.outline if outline else survey.ground
     )
     made = replace(prescription.prescribe(survey, options, outline, drawn), order=order)
-    painter = getattr(found, "paint_ground", None)
+    painter = partial(_imagery, found)
     return SprayPlan.of(made, terminal=terminal, isoxml_version=isoxml_version, painter=painter)
 
 
@@ -180,6 +181,18 @@ def _survey(found: Any, *, with_crop: bool) -> "Survey":
     if not isinstance(survey, Survey):
         raise wrong_type("found", "what detect returned, or the path of its results", found)
     return survey
+
+
+def _imagery(found: Any, *view: Any) -> Any:
+    """The `Painter` for the maps of a report. A survey alone has no pictures."""
+    from weedscout.scouting.findings import Findings
+    from weedscout.scouting.imagery import painted, painted_from
+
+    if isinstance(found, str | PathLike):
+        return painted_from(Path(found), *view)
+    if hasattr(found, "record"):
+        return painted(Findings.of(found.record, found.originals), *view)
+    return None
 
 
 def _degrees(direction: Any) -> Any:

@@ -25,7 +25,7 @@ class SprayPlan(Prescription):
 
     terminal: str | None
     isoxml_version: int
-    painter: Painter | None
+    painter: Painter
 
     @classmethod
     def of(cls, prescription: Prescription, **layout: Any) -> Self:

@@ -85,10 +85,10 @@ def test_the_tables_of_a_photo_and_a_mosaic_have_it(stand_in, tmp_path):
 
 
 def test_a_plant_that_an_outline_cuts_keeps_it_and_its_species(stand_in):
-    scene = stand_in.predict(field())
+    scene = stand_in.detect(field())
     named = scene.plants.with_columns(likely_species="A", species_code=scene.plants.code)
     outline = ((120.0, 10.0), (390.0, 10.0), (390.0, 230.0), (120.0, 230.0))
-    scale = replace(GroundScale.of_width(1, scene.size), outline=outline)
+    scale = replace(GroundScale.from_above("photo width", scene.size, 2), outline=outline)
     cut = scale.confine(replace(scene, plants=named)).plants
     assert cut.area_px.sum() < named.area_px.sum() and set(cut.species) == {"A"}
     assert cut.green_share.tolist() == named.green_share.tolist()

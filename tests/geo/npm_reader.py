@@ -12,19 +12,18 @@ HERE = Path(__file__).parent
 
 
 @pytest.fixture
-def read_with_npm(tmp_path):
+def read_with_npm(tmp_path_factory):
     if not (shutil.which("node") and (HERE / "node_modules/isoxml").is_dir()):
         reason = "needs Node.js and: npm install --no-package-lock --prefix tests/geo"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
     def read(*folders):
         archives = []
-        for index, source in enumerate(folders):
-            shutil.copytree(source, tmp_path / f"{index}/TASKDATA", copy_function=shutil.copyfile)
-            (tmp_path / f"{index}/TASKDATA").chmod(0o755)
-            archives.append(
-                shutil.make_archive(tmp_path / str(index), "zip", tmp_path / str(index))
-            )
+        for source in folders:
+            copy = tmp_path_factory.mktemp("isoxml")
+            shutil.copytree(source, copy / "TASKDATA", copy_function=shutil.copyfile)
+            (copy / "TASKDATA").chmod(0o755)
+            archives.append(shutil.make_archive(copy, "zip", copy))
         return json.loads(subprocess.check_output(["node", HERE / "read_isoxml.js", *archives]))
 
     return read

@@ -20,6 +20,7 @@ from weedscout.training.pixel.sampling import Sampler
 
 
 def test_a_stopped_run_resumes_and_its_file_answers_as_the_student_does(tmp_path, monkeypatch):
+    torch.manual_seed(0)
     rng = Sampler(0)
     grounds = [draw_soil(rng, (112, 112))]
     sprites = [each for kind in DRAWN for each in drawn_plants(kind._replace(number=3), 0)]
@@ -55,7 +56,7 @@ def test_a_stopped_run_resumes_and_its_file_answers_as_the_student_does(tmp_path
     expected = resumed(torch.from_numpy(cutouts[:5]))[1].detach().numpy()
     assert logits == pytest.approx(expected, abs=0.02)
 
-    file = in_integers(file, plants.cutouts[::3])
+    file = in_integers(file, cutouts[:16])
     rounded, for_gpu = (
         Network(each, "encoder", "cpu", 1).run(None, cutouts=cutouts[:5])
         for each in (file, in_floating_point(file))

@@ -123,7 +123,7 @@ def test_names_reach_the_report_the_labels_and_a_valid_isoxml(
     for unchecked, expected in ((False, 12), (True, 24)):
         [file] = unpacked("labels", format="coco", unchecked=unchecked).rglob("*.json")
         coco = json.loads(file.read_bytes())
-        [its] = (each["id"] for each in coco["categories"] if each["name"] == GOOSEFOOT)
+        its = {each["name"]: each["id"] for each in coco["categories"]}[f"broadleaf: {GOOSEFOOT}"]
         assert sum(each["category_id"] == its for each in coco["annotations"]) == expected
 
     products = [{"product": "A & B", "weeds": GOOSEFOOT, "dose": "1 L/ha"}]
@@ -132,7 +132,7 @@ def test_names_reach_the_report_the_labels_and_a_valid_isoxml(
         folder = unpacked("prescription", isoxml_version=version) / "TASKDATA"
         schema = etree.XMLSchema(file=str(data / f"isoxml/xsd/ISO11783_TaskFile_V{version}-3.xsd"))
         schema.assertValid(etree.parse(folder / "TASKDATA.XML"))
-        [read] = read_with_npm(shutil.copytree(folder, tmp_path / f"v{version}"))
+        [read] = read_with_npm(folder)
         task = read["tasks"][-1]
         assert (read["version"], read["warnings"]) == (version, []) and task["cells"]
         assert (task["name"], task["product"]["name"]) == (f"Spray {GOOSEFOOT}", "A & B")
@@ -152,7 +152,7 @@ def test_a_plant_that_is_taken_out_or_given_another_class_loses_the_name(weedy):
 def test_a_named_grass_takes_its_look_alikes_out_of_the_crop(weedy, tmp_path):
     """The stand-in doubts the one grass, and is fairly sure that the other is the crop."""
     sown = [*[MAIZE] * 8, *[MILLET] * 6, *[GOOSEFOOT] * 6]
-    rgb, boxes = field(sown, paints={MILLET: doubtful(1, GRASS), GOOSEFOOT: doubtful(4.2)})
+    rgb, boxes = field(sown, seed=1, paints={MILLET: doubtful(1, GRASS), GOOSEFOOT: doubtful(4.2)})
     picks = [Pick(x + 28, y + 28) for x, y, _ in boxes]
     for photo in weedy.photos.all():
         weedy.photos.remove(photo.id)
@@ -166,7 +166,7 @@ def test_a_named_grass_takes_its_look_alikes_out_of_the_crop(weedy, tmp_path):
         assert summary.counts == weedy.results.get(photo).table.counts()
         return summary.counts["crop"], summary.counts["grass"]
 
-    assert crop_and_grass() == (20, 0)
+    assert crop_and_grass() == (20, 0) and not len(weedy.results.get(photo).rows)
     assert sum(map(len, naming.look_alike_groups(weedy))) == 6
     _, steps = naming.name_plants(weedy, "crabgrass", {photo: crabgrass[:4]}, GRASS)
     assert crop_and_grass() == (14, 6) and counts(weedy) == {"crabgrass": (6, 4)}

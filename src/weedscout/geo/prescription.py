@@ -131,7 +131,7 @@ class Prescription:
         counts = {NAMES[code]: int((self.weeds.code == code).sum()) for code in WEED_CODES}
         surveyed_m2 = self.surveyed_ha * M2_PER_HA
         return {
-            "options": asdict(self.options),
+            "options": asdict(self.options) | {"species": list(self.options.species)},
             "field_ha": round(self.maps["all"].field_ha, 6),
             "surveyed_ha": round(self.surveyed_ha, 6),
             "unsurveyed_ha": round(self.unsurveyed_ha, 6),

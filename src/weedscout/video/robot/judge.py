@@ -74,7 +74,8 @@ class Judge:
         self._classifier, self._crop = classifier, crop
         self._earlier: deque[Evidence] = deque(maxlen=_TRAILS_KEPT)
         self._unkept, self._unsearched = 0.0, math.inf
-        self._lines, self._lines_to_ground = NO_LINES, np.eye(3)
+        self._lines = NO_LINES
+        self._lines_to_ground: Motion = np.eye(3)
 
     def judge(
         self, trail: Trail, view: View, step: Motion | None, *, follows_rows: bool
@@ -144,8 +145,8 @@ class Judge:
             evidence = evidence.with_rows(lambda: [runs], self._classifier.calibration)
             self._lines, self._lines_to_ground, self._unsearched = evidence.lines, to_ground, 0
             return evidence
-        corners = move(self._lines.corners, np.linalg.inv(to_ground) @ self._lines_to_ground)
-        lines = replace(self._lines, corners=corners)
+        since = np.linalg.inv(to_ground) @ self._lines_to_ground
+        lines = replace(self._lines, corners=move(self._lines.corners, since).astype(float))
         position = position_of(lines, evidence.plants, lambda: [runs], evidence.grid, evidence.size)
         return replace(evidence, lines=lines, position=position)
 

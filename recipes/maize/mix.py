@@ -55,7 +55,7 @@ def tricky_scene(supplies: Supplies, rng: Sampler) -> Canvas:
     if rng.chance(0.3):
         return any_scene(supplies, rng)
     scene = weedy_scene(supplies, rng)
-    if rng.chance(0.6):
-        discolour(scene, rng)
+    if rng.chance(0.75):
+        discolour(scene, rng, dull=rng.chance(0.75))
         scene.doubt_the_unseen()
     return scene

@@ -26,8 +26,11 @@ CROP_TOO = 0.35
 IN_PART = 0.3
 
 
-def discolour(canvas: Canvas, rng: Sampler) -> None:
-    """Give some or all of a scene's plants one or two other colours."""
+def discolour(canvas: Canvas, rng: Sampler, *, dull: bool = False) -> None:
+    """Give some or all of a scene's plants one or two other colours.
+
+    A `dull` colour lies over the green as a young leaf's pigment does, and fades toward the rim.
+    """
     plant = (canvas.mask != SOIL) & (canvas.mask != NO_DATA)
     soil = canvas.mask == SOIL
     candidates = plant & (rng.chance(CROP_TOO) | (canvas.mask != CROP))
@@ -36,19 +39,20 @@ def discolour(canvas: Canvas, rng: Sampler) -> None:
     for low, high in ((0, 1),) if rng.chance(0.5) else ((0, 0.4), (0.4, 1)):
         chosen = ((draws >= low) & (draws < high))[regions]
         if chosen.any() and soil.any():
-            _recolour(canvas, _leaf_share(canvas, chosen, plant, rng), rng)
+            _recolour(canvas, _leaf_share(canvas, chosen, plant, dull, rng), dull, rng)
 
 
 def _leaf_share(
-    canvas: Canvas, chosen: NDArray[np.bool_], plant: NDArray[np.bool_], rng: Sampler
+    canvas: Canvas, chosen: NDArray[np.bool_], plant: NDArray[np.bool_], dull: bool, rng: Sampler
 ) -> NDArray[np.float32]:
     """How much of each pixel changes. No green rim may be left to give the plant away."""
     green = greenness(canvas.rgb)
-    ground, leaf = np.median(green[canvas.mask == SOIL][::7]), np.median(green[chosen])
+    ground = np.median(green[canvas.mask == SOIL][::7])
+    leaf = np.quantile(green[chosen], rng.uniform(0.55, 0.9) if dull else 0.5)
     leafy = ((green - ground) / max(float(leaf - ground), 0.015)).clip(0, 1)
     near = cv2.dilate(chosen.view(np.uint8), np.ones((5, 5), np.uint8)) * (chosen | ~plant)
     share = leafy * near
-    if rng.chance(0.5):
+    if not dull and rng.chance(0.5):
         share = np.maximum(share, cv2.GaussianBlur(chosen.astype(np.float32), (0, 0), 0.5))
     if rng.chance(IN_PART):
         noise = rng.standard_normal((round(rng.spread(10, 60)),) * 2, np.float32)
@@ -56,7 +60,7 @@ def _leaf_share(
     return np.asarray(share, np.float32)
 
 
-def _recolour(canvas: Canvas, share: NDArray[np.float32], rng: Sampler) -> None:
+def _recolour(canvas: Canvas, share: NDArray[np.float32], dull: bool, rng: Sampler) -> None:
     where = share > 0.02
     if not where.any():
         return
@@ -66,6 +70,7 @@ def _recolour(canvas: Canvas, share: NDArray[np.float32], rng: Sampler) -> None:
     value = min(leaf.max() * brightness, rng.uniform(205, 250))
     colour = np.array(colorsys.hsv_to_rgb(hue / 360 % 1, saturation, value))
     shading = (pixels.mean(axis=1, keepdims=True) / leaf.mean()) ** rng.uniform(0.4, 1)
-    # A pixel at the rim swaps its part of green leaf; one inside takes the colour outright.
-    swapped = pixels + share * (colour - leaf)
-    canvas.rgb[where] = (swapped + share**2 * (colour * shading - swapped)).clip(0, 255)
+    if not dull:
+        # A pixel at the rim swaps its part of green leaf; one inside takes the colour outright.
+        pixels, share = pixels + share * (colour - leaf), share**2
+    canvas.rgb[where] = (pixels + share * (colour * shading - pixels)).clip(0, 255)

@@ -21,7 +21,9 @@ def described_at_best(
     known = {
         plant: track.appearance
         for plant, track in enumerate(tracks)
-        if track and track.appearance and not track.is_better_seen(evidence.cells[plant])
+        if track
+        and track.appearance is not None
+        and not track.is_better_seen(evidence.cells[plant])
     }
     is_new, parts = ~np.isin(np.arange(len(tracks)), list(known)), list(known.values())
     if is_new.any():

@@ -135,7 +135,7 @@ class Judge:
         ground = Photo(np.zeros((1, 1, 3), np.uint8), labels.shape[::-1])
         chances = np.array([each.by_network for each in trail.tracks], np.float32)
         evidence, runs = Evidence.of(Observation.of_labels(ground, labels, chances))
-        appearance = Appearance.join([each.appearance for each in tracks if each.appearance])
+        appearance = Appearance.join([e.appearance for e in tracks if e.appearance is not None])
         appearance.is_faint[:] = False  # each has passed that test in its frame
         cells = np.array([each.seen_cells for each in tracks], np.float32)
         evidence = replace(evidence, appearance=appearance, cells=cells)

@@ -5,9 +5,11 @@ import pytest
 import rasterio.warp
 import shapely
 
+import weedscout
 from tests.painted import paint
 from tests.rows.test_command import table, write_mosaic
-from weedscout.classes import CROP
+from tests.web.fields import rows_mask
+from weedscout.classes import BROADLEAF, CROP
 
 pytestmark = pytest.mark.usefixtures("stand_in_as_default")
 METRES = 0.004
@@ -41,3 +43,10 @@ def test_a_plots_outline_shows_a_gap_at_its_end_and_a_hedge_gets_no_count(run, t
     assert (short["gaps"], float(short["gap_share"])) == ("2", 0.25)
     assert [(each["gaps"], float(each["gap_share"])) for each in full] == [("0", 0)] * 2
     assert hedge["crop_per_m2"] == hedge["gap_share"] == "" != hedge["crop_cover"]
+
+
+@pytest.mark.parametrize(("code", "name"), [(CROP, "maize"), (BROADLEAF, "crop")])
+def test_a_report_calls_only_maize_maize(tmp_path, code, name):
+    write_mosaic(tmp_path / "field.tif", paint(rows_mask(code)), 0.002)
+    summary = weedscout.report(weedscout.detect(tmp_path / "field.tif")).summary
+    assert any(f" {name} plants per hectare" in each for each in summary)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from weedscout import reporting
-from weedscout.batch.record import crop_name
 from weedscout.core.sentences import counted
 from weedscout.errors import require_between
 from weedscout.geo.options import Threshold
@@ -97,7 +96,7 @@ def write_report(findings: Findings, folder: str | Path, **options: Any) -> Repo
 class _Composer:
     def __init__(self, findings: Findings, options: ReportOptions) -> None:
         self._findings, self._options, images = findings, options, list(findings.images)
-        self._say = Terms(units_named(options.units), crop_name(findings.settings) or "crop")
+        self._say = Terms(units_named(options.units), findings.crop or "crop")
         self._chosen = Selection(of_flights(images, options.flights) if options.flights else images)
         if options.boundary:
             self._chosen.notices += options.boundary.notices
@@ -209,7 +208,7 @@ class _Composer:
             "Grower": options.grower,
             "Farm": options.farm,
             "Field": options.field or (options.boundary.name if options.boundary else None),
-            "Crop": crop_name(self._findings.settings),
+            "Crop": self._findings.crop,
             "Adviser": options.adviser,
             "Date": str(options.date or "") or " to ".join(dict.fromkeys(days[:1] + days[-1:])),
             "Made from": _counted_images(used),

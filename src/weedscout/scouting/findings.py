@@ -8,8 +8,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from weedscout.batch.record import LeftOut, RunRecord
+from weedscout.batch.record import LeftOut, RunRecord, crop_name
 from weedscout.batch.result import PictureResult
+from weedscout.classify.notices import OTHER_CROP
 from weedscout.core.array_table import ArrayTable
 from weedscout.core.mats import Mats
 from weedscout.core.plants import Plants
@@ -176,6 +177,12 @@ class Findings:
     originals: Originals = field(default_factory=lambda: OriginalFiles({}, {}))
     source: str = ""
     """The name of its folder, by which a report on another field is not replaced."""
+
+    @property
+    def crop(self) -> str | None:
+        """Its name, unless that is not known or the rows turned out to hold another."""
+        kinds = {notice.kind for each in self.images for notice in each.notices}
+        return None if OTHER_CROP.kind in kinds else crop_name(self.settings)
 
     @classmethod
     def of(cls, record: RunRecord, originals: Originals | None = None) -> Self:

@@ -55,7 +55,7 @@ class TaughtFeed(Feed):
             mask, rng = green.mask.cpu().numpy().copy(), Sampler(self.seed, step, 1)
             for canvas in map(Canvas, rgb, mask):
                 if rng.chance(DISCOLOURED):
-                    discolour(canvas, rng)
+                    discolour(canvas, rng, dull=rng.chance(0.5))
                     canvas.doubt_the_unseen()
             shown, codes, seen, cells, features = (
                 torch.from_numpy(each).to(device) for each in (rgb, mask, *answers)

@@ -47,7 +47,7 @@ WIDTHS = {
     "up4": 32,
     "up4.mix": 32,
 }
-DISTILLING, STEADYING = Schedule(5400, 9e-4), Schedule(3600, 5e-4)
+DISTILLING, STEADYING = Schedule(9000, 9e-4), Schedule(4400, 5e-4)
 SCENES_A_STEP = 4
 HARSHNESS = 0.7
 

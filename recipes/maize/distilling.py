@@ -23,7 +23,7 @@ from weedscout.training.pixel.sampling import Sampler
 
 FALSE_ALARM_COST = 5
 DISCOLOURED = 0.6
-RECOVERED = 2300
+RECOVERED = 3000
 """After so many steps, the student finds green plants nearly as well as its teacher."""
 
 

@@ -50,3 +50,13 @@ def test_a_report_calls_only_maize_maize(tmp_path, code, name):
     write_mosaic(tmp_path / "field.tif", paint(rows_mask(code)), 0.002)
     summary = weedscout.report(weedscout.detect(tmp_path / "field.tif")).summary
     assert any(f" {name} plants per hectare" in each for each in summary)
+
+
+@pytest.mark.parametrize(("code", "name"), [(CROP, "maize"), (BROADLEAF, None)])
+def test_so_do_the_summary_and_the_spray_maps(tmp_path, code, name):
+    write_mosaic(tmp_path / "field.tif", paint(rows_mask(code)), 0.002)
+    found = weedscout.detect(tmp_path / "field.tif")
+    found.write(tmp_path / "out")
+    assert table(tmp_path / "out/summary.csv")[0]["crop_name"] == (name or "")
+    for each in (found, tmp_path / "out"):
+        assert weedscout.prescribe(each, rate=200).survey.crop_name == name

@@ -11,8 +11,8 @@ from weedscout.batch.outcomes import Outcome, RunReport
 from weedscout.batch.pictures import Pictures
 from weedscout.batch.pipeline import Pipeline
 from weedscout.batch.plan import Task, plan_tasks, videos_passed_over
-from weedscout.batch.record import settings_of
 from weedscout.batch.runner import Runner
+from weedscout.batch.settings import settings_of
 from weedscout.batch.sinks import RUN_FILES, Export, open_sinks
 from weedscout.batch.video_job import OnFrame, OnStall
 from weedscout.core.crops import Crop, Sowing, is_told_by_rows

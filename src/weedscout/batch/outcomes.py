@@ -7,6 +7,7 @@ from typing import Self
 from weedscout.aerial.census import Density
 from weedscout.batch.plan import Task
 from weedscout.batch.result import PictureResult
+from weedscout.batch.settings import Settings, crop_name
 from weedscout.batch.tables import summary_row, taken_row
 from weedscout.errors import WeedscoutError, cause_of
 from weedscout.images.find import Input
@@ -73,9 +74,10 @@ class Outcome:
         """The notices as summary.csv has them."""
         return COMMAND.of_all(self.notices)
 
-    def row(self) -> Row:
+    def row(self, model: str, settings: Settings) -> Row:
         """Its row of summary.csv."""
         row: Row = {"image": self.input.label, "note": self.note, "error": self.error}
+        row |= {"model": model, "crop_name": crop_name(settings, self.notices)}
         row |= taken_row(self.date, self.position)
         if self.size is None:
             return row

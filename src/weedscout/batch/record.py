@@ -14,9 +14,8 @@ import numpy as np
 
 from weedscout.batch.outcomes import Outcome
 from weedscout.batch.result import PictureResult
-from weedscout.core.crops import Sowing
+from weedscout.batch.settings import Settings
 from weedscout.errors import WeedscoutError
-from weedscout.models import Model
 from weedscout.notices import Notice, from_json, to_json
 from weedscout.storage import RECORDS_FOLDER
 from weedscout.storage.packing import packed, unpacked
@@ -32,18 +31,6 @@ _NO_PLANTS = {
     "matted": np.zeros(0, bool),
     "placed.places": np.zeros((5, 0)),
 }
-Settings = Mapping[str, str | float]
-
-
-def settings_of(model: Model, sowing: Sowing, sensitivity: float) -> Settings:
-    """As a record has them. The default crop is whichever the model knows."""
-    crop = model.info.crop if sowing.crop == "maize" else sowing.crop
-    return {"crop": crop or "", "sensitivity": sensitivity}
-
-
-def crop_name(settings: Settings) -> str | None:
-    """The usual name of the crop, if it is known."""
-    return None if settings.get("crop", "") in ("", "rows", "none") else str(settings["crop"])
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The outputs that all inputs of a run add to. They appear together when the run ends."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -13,8 +13,9 @@ from weedscout.batch import tables
 from weedscout.batch.folder import SUMMARY_FILE, ResultFolder
 from weedscout.batch.outcomes import Outcome
 from weedscout.batch.plan import Task
-from weedscout.batch.record import RECORD_FILE, RecordWriter, Settings, crop_name, record_writer
+from weedscout.batch.record import RECORD_FILE, RecordWriter, record_writer
 from weedscout.batch.result import PictureResult
+from weedscout.batch.settings import Settings
 from weedscout.batch.survey_parts import SurveyParts, survey_writer
 from weedscout.classify.scene import Scene
 from weedscout.geo import SURVEY_FILE
@@ -37,7 +38,7 @@ class Sinks:
     plants: WriteRows
     rows: WriteRows
     gaps: WriteRows
-    summary: WriteRows
+    summary: Callable[[Outcome], None]
     survey: SurveyParts
     record: RecordWriter
     labelled_sets: "list[AddPhoto]"
@@ -58,7 +59,8 @@ class Sinks:
 
     def finish(self, outcome: Outcome) -> None:
         """List an input, whatever became of it."""
-        self.summary([outcome.row()])
+        self.summary(outcome)
+        self.survey.notices.extend(outcome.notices)
         self.record.finish(outcome)
 
     def export(self, source: Input, scene: Scene, mask_file: bytes) -> None:
@@ -93,7 +95,6 @@ def open_sinks(
 ) -> Iterator[Sinks]:
     """Open them all. summary.csv is closed last, so a folder that has one is complete."""
     columns, label = columns_of_plants(tasks), model.label
-    of_run = {"model": label, "crop_name": crop_name(settings)}
     with ExitStack() as stack:
         enter = stack.enter_context
         summary = enter(open_table(enter(folder.writing(SUMMARY_FILE)), tables.SUMMARY_COLUMNS))
@@ -102,9 +103,7 @@ def open_sinks(
             enter(open_table(enter(folder.writing(name)), header))
             for name, header in tables.STAND_FILES.items()
         )
-        survey = enter(
-            survey_writer(enter(folder.writing(SURVEY_FILE)), model, crop_name(settings))
-        )
+        survey = enter(survey_writer(enter(folder.writing(SURVEY_FILE)), model, settings))
         about = (label, " ".join(model.info.known_errors), settings)
         record = enter(record_writer(enter(folder.writing(RECORD_FILE)), *about))
         labelled_sets = []
@@ -116,7 +115,7 @@ def open_sinks(
             plants,
             rows,
             gaps,
-            lambda inputs: summary(row | of_run for row in inputs),
+            lambda outcome: summary([outcome.row(label, settings)]),
             survey,
             record,
             labelled_sets,

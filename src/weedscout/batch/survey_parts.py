@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from weedscout.batch.outcomes import Outcome
 from weedscout.batch.plan import Task
 from weedscout.batch.result import PictureResult
+from weedscout.batch.settings import Settings, crop_name
 from weedscout.models import Model
 from weedscout.notices import Notice
 from weedscout.storage.spool import Spool, spool
@@ -40,6 +41,7 @@ class SurveyParts:
     lines: Spool
     """The `LineLayer`s of their crop rows and gaps."""
     missed: list["Missed"] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     _reasons: list[tuple[Task, tuple[Notice, ...]]] = field(default_factory=list)
 
     def miss(self, task: Task, reasons: tuple[Notice, ...]) -> None:
@@ -47,7 +49,7 @@ class SurveyParts:
         if reasons:
             self._reasons.append((task, reasons))
 
-    def write(self, path: Path, model: Model, crop_name: str | None) -> None:
+    def write(self, path: Path, model: Model, settings: Settings) -> None:
         """Write the GeoPackage. This alone needs the `geo` extra."""
         from weedscout.aerial.missed import missed_input
         from weedscout.geo.survey_writer import write_survey
@@ -56,15 +58,15 @@ class SurveyParts:
             missed_input(task.input.label, notices, task.input.path, task.view)
             for task, notices in self._reasons
         ]
-        errors = " ".join(model.info.known_errors)
-        write_survey(path, self.images, missed, model.label, errors, self.lines, crop_name)
+        errors, crop = " ".join(model.info.known_errors), crop_name(settings, self.notices)
+        write_survey(path, self.images, missed, model.label, errors, self.lines, crop)
 
 
 @contextmanager
-def survey_writer(path: Path, model: Model, crop_name: str | None) -> Iterator[SurveyParts]:
+def survey_writer(path: Path, model: Model, settings: Settings) -> Iterator[SurveyParts]:
     """Write survey.gpkg when the block ends, if any image has a place."""
     with spool(path.parent) as images, spool(path.parent) as lines:
         parts = SurveyParts(images, lines)
         yield parts
         if len(images):
-            parts.write(path, model, crop_name)
+            parts.write(path, model, settings)

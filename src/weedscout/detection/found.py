@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from weedscout.batch.detect import require_exports
 from weedscout.batch.outcomes import RunReport
-from weedscout.batch.record import LeftOut, RunRecord, crop_name, settings_of
+from weedscout.batch.record import LeftOut, RunRecord
+from weedscout.batch.settings import crop_name, settings_of
 from weedscout.batch.sinks import Export, columns_of_plants
 from weedscout.batch.survey_parts import reasons_missed
 from weedscout.batch.totals import Total, total_of, with_shares
@@ -116,9 +117,7 @@ class Found:
         if table == "plants":
             return tables.plants(self._images, columns_of_plants(self._run.tasks))
         if table == "summary":
-            record = self.record
-            of_run = {"model": record.model, "crop_name": crop_name(record.settings)}
-            return tables.summary(self._images, of_run)
+            return tables.summary(self._images, self.record.model, self.record.settings)
         return tables.stand(self._images, table)
 
     def to_geopandas(
@@ -172,9 +171,8 @@ class Found:
             if (reasons := reasons_missed(each.task, each.outcome, each.picture))
         ]
         placed, record = [each.placed for each in pictures if each.placed], self.record
-        return Survey.of(
-            placed, missed, record.model, record.model_errors, crop_name(record.settings)
-        )
+        crop = crop_name(record.settings, (notice for each in self for notice in each.notices))
+        return Survey.of(placed, missed, record.model, record.model_errors, crop)
 
     @cached_property
     def record(self) -> RunRecord:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from weedscout.batch import tables
+from weedscout.batch.settings import Settings
 from weedscout.detection.image import FoundImage
 from weedscout.errors import require_extra
 from weedscout.interop.frames import Columns, columns_of, data_frame
 from weedscout.notices import PYTHON
 from weedscout.rows.tables import Table
-from weedscout.storage.csv_files import Row
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -32,11 +32,10 @@ def plants(images: Sequence[FoundImage], names: Sequence[str]) -> "DataFrame":
     return data_frame(names, parts)
 
 
-def summary(images: Sequence[FoundImage], of_run: Row) -> "DataFrame":
+def summary(images: Sequence[FoundImage], model: str, settings: Settings) -> "DataFrame":
     """Its notes and errors name keywords, where those of the file name flags."""
     rows = (
-        each.outcome.row()
-        | of_run
+        each.outcome.row(model, settings)
         | {"note": PYTHON.of_all(each.notices), "error": each.error and str(each.error)}
         for each in images
     )

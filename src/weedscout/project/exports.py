@@ -10,7 +10,6 @@ import numpy as np
 
 from weedscout.adapt import teachable
 from weedscout.batch.outcomes import Outcome
-from weedscout.batch.record import crop_name
 from weedscout.batch.tables import PLACE_COLUMNS, STAND_FILES, SUMMARY_COLUMNS, plant_columns
 from weedscout.core.grid import resize_codes
 from weedscout.core.tiling import Window
@@ -30,9 +29,9 @@ from weedscout.storage.files import atomic
 
 def write_summary(project: Project, path: Path) -> None:
     """summary.csv: a row for each photo, orthomosaic or refused file."""
-    of_run = {"model": project.models.label, "crop_name": crop_name(project.results.settings)}
+    of_run = project.models.label, project.results.settings
     with open_table(path, SUMMARY_COLUMNS) as write:
-        write(_outcome(project, each).row() | of_run for each in project.summaries.counted())
+        write(_outcome(project, each).row(*of_run) for each in project.summaries.counted())
 
 
 def _outcome(project: Project, summary: Summary) -> Outcome:

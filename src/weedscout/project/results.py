@@ -16,8 +16,8 @@ from weedscout.aerial.census import Census
 from weedscout.aerial.observed_photo import ObservedPhoto, observe_photo
 from weedscout.aerial.viewpoint import TALLER_THAN_WIDE, Viewpoint, find_viewpoint
 from weedscout.batch.jobs import Job
-from weedscout.batch.record import Settings, settings_of
 from weedscout.batch.runner import Runner
+from weedscout.batch.settings import Settings, settings_of
 from weedscout.classify.decision import classify
 from weedscout.classify.evidence import Evidence
 from weedscout.classify.field import Field, learn_field

@@ -9,7 +9,7 @@ from typing import Any
 import shapely
 
 from weedscout.aerial.missed import missed_input
-from weedscout.batch.record import crop_name
+from weedscout.batch.settings import crop_name
 from weedscout.geo.export import write_prescription
 from weedscout.geo.isoxml import task_grids
 from weedscout.geo.order_report import order_tables
@@ -56,7 +56,8 @@ def _survey(project: Project, stamps: tuple[tuple[int, str], ...]) -> Survey:
     images = with_corrections_shared(list(kept.values()))
     inputs = _imagery(summaries) if images else ()
     missed = (_missed(project, each, kept.get(each.record.id)) for each in inputs)
-    models, crop = project.models, crop_name(project.results.settings)
+    notices = (notice for each in summaries for notice in each.notices)
+    models, crop = project.models, crop_name(project.results.settings, notices)
     return Survey.of(images, list(filter(None, missed)), models.label, models.known_errors, crop)
 
 

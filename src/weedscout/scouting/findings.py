@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from weedscout.batch.record import LeftOut, RunRecord, crop_name
+from weedscout.batch.record import LeftOut, RunRecord
 from weedscout.batch.result import PictureResult
-from weedscout.classify.notices import OTHER_CROP
+from weedscout.batch.settings import crop_name
 from weedscout.core.array_table import ArrayTable
 from weedscout.core.mats import Mats
 from weedscout.core.plants import Plants
@@ -180,9 +180,8 @@ class Findings:
 
     @property
     def crop(self) -> str | None:
-        """Its name, unless that is not known or the rows turned out to hold another."""
-        kinds = {notice.kind for each in self.images for notice in each.notices}
-        return None if OTHER_CROP.kind in kinds else crop_name(self.settings)
+        """Its name, if that is known."""
+        return crop_name(self.settings, (notice for each in self.images for notice in each.notices))
 
     @classmethod
     def of(cls, record: RunRecord, originals: Originals | None = None) -> Self:

@@ -74,6 +74,13 @@ def test_thin_rows_are_found_between_full_ones(field):
     assert len(drawn.scatter(40).scene("rows").rows) == 15
 
 
+def test_a_few_grasses_in_line_do_not_displace_the_rows_of_another_crop(field):
+    drawn = field((2400, 1400))
+    drawn.sow_rows(range(70, 2400, 90), range(20, 1400, 40), radius=12, looks=BROADLEAF)
+    drawn.sow([(115, y) for y in range(100, 420, 32)], jitter=0.3, sown=False)
+    assert len(drawn.scene("potato").rows) == 26
+
+
 @pytest.mark.parametrize("scale", [0.3, 0.5, 1, 2])
 def test_a_few_plants_of_maize_among_weeds_give_the_same_rows_at_any_scale(field, scale):
     drawn = field((round(600 * scale),) * 2)

@@ -35,6 +35,8 @@ _OPEN = 0.3
 """Under this cover, the stems can be seen."""
 _STRAY = 0.03
 """So much of the vegetation may grow where no rows were found."""
+_BY_CHANCE = 0.02
+"""Beside the rows of another crop, grasses that pass for maize line up for this share of them."""
 _MOST_ASTRAY = 0.4
 """Rows that leave more of the crop between them are rows of something else."""
 _NO_CROP, _MUCH_CROP = 0.05, 0.4
@@ -79,6 +81,8 @@ def find_rows(
         lines = rows_in_photo(Runs.join(list(runs())), grid, plants, size)
     if USABLE <= sown.evidence < lines.evidence and _lie_on(sown, lines):
         sown = replace(sown, evidence=lines.evidence)
+    if lines.evidence >= CLEAR and sown.length < _BY_CHANCE * lines.length:
+        return lines
     if is_crop.sum() >= _FEWEST and sown.evidence >= max(USABLE, min(CLEAR, lines.evidence)):
         is_better = lines.evidence < CLEAR or not _follow(lines, plants, is_crop)
         return _with_rows_elsewhere(sown, lines) if is_better else lines
@@ -124,9 +128,10 @@ def _lie_on(lines: RowLines, others: RowLines) -> bool:
 
 def _with_rows_elsewhere(sown: RowLines, lines: RowLines) -> RowLines:
     """The crop's rows, and those of some other lines that lie on ground of their own."""
-    if sown.spacing is None or lines.evidence < CLEAR:
+    spacing = sown.spacing or lines.spacing
+    if spacing is None or lines.evidence < CLEAR:
         return sown
-    away = sown.bearing(lines.spots).off > _BESIDE * sown.spacing
+    away = sown.bearing(lines.spots).off > _BESIDE * spacing
     row = lines.bearing(lines.spots).row - 1
     kept = np.bincount(row, away, len(lines)) > 0.8 * np.bincount(row, minlength=len(lines))
     added = list(compress(lines.polylines(), kept))

@@ -2,10 +2,8 @@
 
 import cv2
 import numpy as np
-import rasterio.features
 import shapely
 from numpy.typing import NDArray
-from rasterio import Affine
 
 from weedscout.geo.polygons import polygons_of
 
@@ -30,9 +28,11 @@ def data_cells(valid: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def outline_of(cells: NDArray[np.bool_], pixel: tuple[float, float]) -> shapely.Geometry:
     """The polygons around `data_cells`, in units in which a pixel has the size `pixel`."""
-    to_pixels = Affine.scale(CELL_PX * pixel[0], CELL_PX * pixel[1])
-    shapes = rasterio.features.shapes(cells.view(np.uint8), cells, transform=to_pixels)
-    return shapely.MultiPolygon([shapely.geometry.shape(shape) for shape, _ in shapes])
+    # Not by rasterio, whose handling of its own warnings fails when two threads call it.
+    row, column = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
+    strips = shapely.box(column[::2], row[::2], column[1::2], row[::2] + 1)
+    outline = shapely.MultiPolygon(list(polygons_of(shapely.union_all(strips).simplify(0))))
+    return shapely.transform(outline, lambda corners: corners * CELL_PX * np.array(pixel))
 
 
 def gaps_in_flight(flown: shapely.Geometry, mm_per_px: float) -> shapely.Geometry:

@@ -20,6 +20,9 @@ _CONTRAST = np.array([1, 0.5, 0.25], np.float32)
 """Weights of the squares along the axes. Soil varies most in lightness."""
 _CLEAR, _WHOLE_LEAF = 15.0, 35.0
 """The contrast with the soil from which a pixel counts in full, and that of a whole leaf."""
+_PALE = 0.5
+"""A pixel that gains less greenness than this for its lightness is not moved, or white on red soil
+would turn green."""
 _PER_YELLOW, _PER_LIGHT = 0.35, 0.12
 """A green leaf has at least so much greenness for each unit of yellowness and of lightness."""
 _SAMPLES, _PER_PLANT = 6000, (32, 500)
@@ -42,7 +45,8 @@ def green_shares(
     soil = soil * np.minimum(colour[2] / max(1, soil[2, 0]), 1)  # in the pixel's own shade
     away = colour - soil
     contrast = np.sqrt(_CONTRAST @ away**2) + 0.1
-    green, yellow, light = soil + away * np.maximum(_WHOLE_LEAF / contrast, 1)
+    stretch = _WHOLE_LEAF / contrast * (away[0] > _PALE * away[2])
+    green, yellow, light = soil + away * np.maximum(stretch, 1)
     is_green = (green > _PER_YELLOW * yellow) & (green > -yellow) & (green > _PER_LIGHT * light)
     weight = np.minimum(contrast / _CLEAR, 1) ** 2
     total, green = np.bincount(plant, weight, count), np.bincount(plant, weight * is_green, count)

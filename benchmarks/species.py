@@ -151,9 +151,9 @@ def remember(encoder: Network) -> None:
             outlined[key] = replace(observe(model, photo, scale=scale), photo=None)
         return replace(outlined[key], photo=photo)
 
-    def encode_once(seen, bundled):
+    def encode_once(seen, *how):
         if id(seen.runs) not in described:
-            described[id(seen.runs)] = encoded(seen, bundled).appearance
+            described[id(seen.runs)] = encoded(seen, *how).appearance
         return replace(seen, appearance=described[id(seen.runs)])
 
     def run_once(outputs, cutouts):

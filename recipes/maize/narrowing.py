@@ -33,7 +33,8 @@ def narrow(network: PlantNet, widths: Mapping[str, int], batches: Iterable[Batch
             if len(kept) == width:
                 layers[name].keep(kept)
                 break
-    network.architecture = network.architecture.model_copy(update={"narrowed": dict(widths)})
+    narrowed = network.architecture.narrowed | dict(widths)
+    network.architecture = network.architecture.model_copy(update={"narrowed": narrowed})
 
 
 def measure(network: PlantNet, batches: Iterable[Batch]) -> dict[nn.Conv2d, Moments]:

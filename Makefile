@@ -41,6 +41,7 @@ docs: $(VENV)/.dev-installed
 check-install:
 	bash .ci/check-install
 
+check-floors: tests/geo/node_modules
 check-floors check-pi: $(VENV)/.dev-installed
 	VENV=$(VENV) bash .ci/$@
 

@@ -5,6 +5,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from weedscout.core.runs import Runs
 from weedscout.geo.polygons import polygons_of
 
 CELL_PX = 16
@@ -29,8 +30,8 @@ def data_cells(valid: NDArray[np.bool_]) -> NDArray[np.bool_]:
 def outline_of(cells: NDArray[np.bool_], pixel: tuple[float, float]) -> shapely.Geometry:
     """The polygons around `data_cells`, in units in which a pixel has the size `pixel`."""
     # Not by rasterio, whose handling of its own warnings fails when two threads call it.
-    row, column = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
-    strips = shapely.box(column[::2], row[::2], column[1::2], row[::2] + 1)
+    runs = Runs.of(cells)
+    strips = shapely.box(runs.column, runs.row, runs.column + runs.length, runs.row + 1)
     outline = shapely.MultiPolygon(list(polygons_of(shapely.union_all(strips).simplify(0))))
     return shapely.transform(outline, lambda corners: corners * CELL_PX * np.array(pixel))
 
